@@ -1,0 +1,1 @@
+"""Policy, the request state machine and the daemon around them."""

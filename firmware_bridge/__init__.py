@@ -1,0 +1,1 @@
+"""Bytes and wires: pads, IMUs, GPIO, the till protocol and their simulators."""
