@@ -1,0 +1,1 @@
+"""Motion sensors on a serial port, dated on the pen's clock."""

@@ -1,0 +1,1 @@
+"""Pens and touchscreens, live or recorded, as one stream of samples."""
