@@ -1,0 +1,1 @@
+"""The serial protocol between a till and the daemon, and a reference till."""
