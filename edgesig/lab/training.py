@@ -95,7 +95,7 @@ def export_onnx(
                 (example,),
                 draft,
                 input_names=["input"],
-                output_names=outputs,
+                output_names=list(outputs),
                 dynamic_axes=free_axes,
                 opset_version=17,
                 dynamo=False,  # The newer exporter needs onnxscript and records source paths.
