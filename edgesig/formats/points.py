@@ -1,0 +1,67 @@
+"""Steps that the readers share on the way from a file's numbers to a sample."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgesig.errors import InputError
+from edgesig.formats.drawing import draw
+from edgesig.signature import HOVER, MAX_POINTS, Floats, Sample, Scan, Signature
+
+# Tablet drivers stamp some reports a few tens of milliseconds early.
+MAX_STEP_BACK = 0.1
+
+
+def check_count(points: int) -> None:
+    if points > MAX_POINTS:
+        raise InputError(f"the file is over the limit of {MAX_POINTS:,} points")
+
+
+def number_strokes(
+    contact: NDArray[np.bool_], starts: NDArray[np.bool_] | bool = False
+) -> NDArray[np.int32]:
+    """Number the runs of contact. `starts` marks points that begin a stroke without a lift."""
+    landing = contact & (np.diff(contact, prepend=False) | starts)
+    return np.where(contact, np.cumsum(landing) - 1, HOVER).astype(np.int32)
+
+
+def lean(azimuth: Floats, altitude: Floats) -> Floats | None:
+    """Tilt from degrees clockwise from +x and degrees above the pad.
+
+    Tablets report nonsense at the edge of their range; there the last real reading holds.
+    """
+    real = (altitude > 0) & (altitude <= 90)
+    if not real.any():
+        return None
+    held = np.maximum.accumulate(np.where(real, np.arange(len(real)), real.argmax()))
+    around, up = np.radians(azimuth[held]), np.radians(altitude[held])
+    reach = np.column_stack([np.cos(around), np.sin(around)]) * np.cos(up)[:, None]
+    return np.degrees(np.arctan2(reach, np.sin(up)[:, None]))
+
+
+def from_points(
+    t: Floats | None,
+    x: Floats,
+    y: Floats,
+    stroke: NDArray[np.int32],
+    pressure: Floats | None = None,
+    tilt: Floats | None = None,
+) -> Sample:
+    """A signature that starts at time 0, or a scan if the points have no running clock."""
+    if t is None or (len(t) > 1 and (t == t[0]).all()):
+        return from_strokes(Signature(np.zeros(len(x)), x, y, stroke).strokes)
+    steady = np.maximum.accumulate(t)
+    if (behind := steady - t > MAX_STEP_BACK).any():
+        raise InputError(
+            f"time runs backwards at point {behind.argmax() + 1}; "
+            "points must be in writing order, on one clock"
+        )
+    if pressure is not None:
+        # Mice and fingers report a constant, which says nothing about the signer.
+        pressed = pressure[stroke != HOVER]
+        pressure = np.maximum(pressure, 0) if (pressed != pressed[:1]).any() else None
+    return Signature(steady - steady[:1], x, y, stroke, pressure, tilt)
+
+
+def from_strokes(strokes: list[Floats]) -> Scan:
+    """Ink without timing. It is judged as a picture, and keeps its strokes for export."""
+    return Scan(draw(strokes), strokes)
