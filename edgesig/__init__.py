@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from edgesig.matching.verifier import Result, Template, Verifier
     from edgesig.signature import Scan, Signature
 
+__version__ = "0.1.0"
 __all__ = [
     "EdgesigError",
     "InputError",

@@ -1,1 +1,1 @@
-"""The `edgesig` command."""
+"""The `edgesig` command, one module a group of commands."""

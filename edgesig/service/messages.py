@@ -26,6 +26,7 @@ class Outcome(StrEnum):
     CANCELLED = "cancelled"
     BUSY = "busy"
     FAULT = "fault"
+    SHADOW = "shadow"  # Told in place of `accepted` and `rejected` in shadow mode.
 
 
 def checked_text(what: str, text: str) -> str:
