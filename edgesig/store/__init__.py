@@ -1,0 +1,1 @@
+"""Signers, attempts and the audit, encrypted, in SQLite or PostgreSQL."""
