@@ -1,5 +1,6 @@
 """The `[till]` section of the configuration."""
 
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -14,4 +15,4 @@ class TillSettings(Struct, kw_only=True, forbid_unknown_fields=True):
     baud: Annotated[int, Meta(ge=1200, le=921600)] = DEFAULT_BAUD
     # A file holding the key shared with the till, as at least 32 hex digits. With it, frames are
     # authenticated and cannot be replayed.
-    key_file: str | None = None
+    key_file: Path | None = None
