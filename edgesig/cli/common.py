@@ -21,7 +21,8 @@ ConfigOption = Annotated[
 
 def call(op: str, *, config: Path | None = None, **args: object) -> Any:
     """Run an operator's operation. The result is as JSON gives it, so bytes are base64."""
-    return Client(config).call(op, **args)
+    with Client(config) as client:
+        return client.call(op, **args)
 
 
 def print_json(value: object) -> None:

@@ -6,13 +6,19 @@ import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
 from edgesig.errors import FaultError, InputError
 from edgesig.service.config import SYSTEM_SOCKET, is_installed, load_config
 from edgesig.service.messages import Prompt
+
+if TYPE_CHECKING:
+    from edgesig.service.backend import Backend
+
+MAX_MESSAGE = 128 << 20
+TOO_LARGE = f"the daemon takes at most {MAX_MESSAGE >> 20} MiB at once: stop it, and try again"
 
 
 class NoDaemonError(FaultError):
@@ -29,9 +35,17 @@ def user_name(uid: int) -> str:
 class Client:
     def __init__(self, config: Path | None = None) -> None:
         self._config = config
+        self._backend: Backend | None = None
         self._installed = is_installed(config)
         # Operators may use the service's socket, but not read its configuration.
         self.path = SYSTEM_SOCKET if self._installed else load_config(config).socket_path
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._backend:
+            self._backend.close()
 
     def call(self, op: str, **args: object) -> Any:
         """Run an operation that needs no pad."""
@@ -46,7 +60,10 @@ class Client:
         """Ask the daemon. Leaving early, as on Ctrl-C, cancels a request at the pad."""
         try:
             with self._connect() as link, link.makefile("rb") as replies:
-                link.sendall(msgspec.json.encode({"op": op, "args": args or {}}) + b"\n")
+                message = msgspec.json.encode({"op": op, "args": args or {}})
+                if len(message) > MAX_MESSAGE:
+                    raise InputError(TOO_LARGE)
+                link.sendall(message + b"\n")
                 for line in replies:
                     match msgspec.json.decode(line):
                         case {"result": result}:
@@ -75,7 +92,7 @@ class Client:
         return link
 
     def _call_here(self, op: str, args: dict[str, object]) -> Any:
-        from edgesig.service.backend import open_backend
+        from edgesig.service.backend import Backend
 
         actor = user_name(os.getuid())
         if self._installed and actor not in ("root", "edgesig"):
@@ -84,8 +101,9 @@ class Client:
                 "run `sudo systemctl start edgesig`, or this command with sudo"
             )
         config = load_config(self._config)
-        with _as_owner_of(config.state_dir), open_backend(config) as operations:
-            result = operations.call(op, msgspec.to_builtins(args, builtin_types=[bytes]), actor)
+        with _as_owner_of(config.state_dir):
+            self._backend = self._backend or Backend(config)
+            result = self._backend.operations.call(op, msgspec.to_builtins(args), actor)
         return msgspec.to_builtins(result, str_keys=True)
 
 

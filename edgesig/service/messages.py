@@ -85,6 +85,7 @@ class EnrolRequest(Struct, kw_only=True, forbid_unknown_fields=True):
     """A request to enrol a signer at the pad."""
 
     signer: str
+    id: str = field(default_factory=new_id)
     replace: bool = False
     actor: str = ""  # Which operator asked, for the audit.
 
