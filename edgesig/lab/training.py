@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from edgesig.errors import FaultError
 from edgesig.matching.onnx_model import load_model
 
 EXPORT_TOLERANCE = 1e-4
+_ADAMW = partial(torch.optim.AdamW, fused=True)
 
 
 def seeded(seed: int) -> np.random.Generator:
@@ -25,7 +27,7 @@ def seeded(seed: int) -> np.random.Generator:
     return np.random.default_rng(seed)
 
 
-def progress_bar() -> Progress:
+def progress_bar(*, hidden: bool = False) -> Progress:
     """Bars on standard error, which leaves standard output to `--json`."""
     return Progress(
         *Progress.get_default_columns(),
@@ -33,6 +35,7 @@ def progress_bar() -> Progress:
         TextColumn("{task.fields[note]}"),
         console=Console(stderr=True),
         refresh_per_second=2,
+        disable=hidden,
     )
 
 
@@ -41,28 +44,30 @@ def fit(
     batch_loss: Callable[[], Tensor],
     *,
     steps: int,
-    title: str,
+    title: str | None,
     rate: float = 1e-3,
     weight_decay: float = 0.01,
+    optimiser: Callable[..., torch.optim.Optimizer] = _ADAMW,
 ) -> None:
-    """Train with AdamW on a one-cycle schedule, and leave the averaged weights in `network`.
+    """Train on a one-cycle schedule, and leave the averaged weights in `network`.
 
     `batch_loss` draws a batch and returns its loss. The average spans about a tenth of the steps.
+    Without a title there is no progress bar.
     """
-    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=weight_decay, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps)
+    stepper = optimiser(network.parameters(), lr=rate, weight_decay=weight_decay)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(stepper, rate, total_steps=steps)
     average = AveragedModel(
         network, multi_avg_fn=get_ema_multi_avg_fn(max(0, 1 - 10 / steps)), use_buffers=True
     )
     network.train()
-    with progress_bar() as bar:
-        task, recent = bar.add_task(title, total=steps, note=""), 0.0
+    with progress_bar(hidden=title is None) as bar:
+        task, recent = bar.add_task(title or "", total=steps, note=""), 0.0
         for step in range(steps):
             loss = batch_loss()
-            optimiser.zero_grad()
+            stepper.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
             nn.utils.clip_grad_norm_(network.parameters(), 5.0)
-            optimiser.step()
+            stepper.step()
             schedule.step()
             average.update_parameters(network)
             recent += (loss.item() - recent) / min(step + 1, 100)
