@@ -27,6 +27,8 @@ async def serve_gpio(
         from firmware_bridge.gpio.chip import ChipLines
 
         lines = ChipLines()
+    if settings.shortlist:
+        start_request(settings)  # A name that cannot be used stops start-up, not the first sale.
     owners = settings.owners(till=till)
     if settings.outputs and not station.shadow:
         log.info("the GPIO lines answer requests from: %s", ", ".join(owners))
@@ -35,6 +37,15 @@ async def serve_gpio(
         station.report("gpio", state.why if isinstance(state, Offline) else None, vital=True)
 
     await keep_connected(lambda up: _Link(station, settings, lines, owners).run(up), report)
+
+
+def start_request(settings: GpioSettings) -> Request:
+    return Request(
+        source="gpio",
+        signer=settings.shortlist_name,
+        shortlist=settings.shortlist,
+        deadline=settings.deadline,
+    )
 
 
 class _Link:
@@ -52,7 +63,7 @@ class _Link:
         self._loop = asyncio.get_running_loop()
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._watchdog = ExitStack()
-        self._asking: asyncio.Task[Verdict] | None = None
+        self._asking: asyncio.Task[None] | None = None
         self._turn = -1
 
     async def run(self, report: Report) -> None:
@@ -77,13 +88,12 @@ class _Link:
             self._station.control("done" if name == "done" else "cancel")
         elif self._asking is None or self._asking.done():
             self._end_pulse()
-            request = Request(
-                source="gpio",
-                signer=self._settings.shortlist_name,
-                shortlist=self._settings.shortlist,
-                deadline=self._settings.deadline,
-            )
-            self._asking = asyncio.create_task(self._station.verify(request))
+            self._asking = asyncio.create_task(self._ask())
+
+    async def _ask(self) -> None:
+        # The lines are this till's only answer, so it gets one even if the pad is busy or down.
+        verdict = await self._station.verify(start_request(self._settings))
+        self._signal(verdict.outcome)
 
     def _on_prompt(self, prompt: object) -> None:
         if not isinstance(prompt, Prompt):
@@ -103,15 +113,15 @@ class _Link:
         self._turn = prompt.turn
 
     def _on_verdict(self, request: Request, verdict: Verdict) -> None:
-        if request.source not in self._owners:
-            return
-        if verdict.outcome is Outcome.BUSY and request.source != "gpio":
-            return  # Its caller has been told, and the lines belong to the request at the pad.
+        if request.source in self._owners and request.source != "gpio":
+            self._signal(verdict.outcome)
+
+    def _signal(self, outcome: Outcome) -> None:
         self._end_pulse()
-        if verdict.outcome is Outcome.ACCEPTED:
+        if outcome is Outcome.ACCEPTED:
             self._begin_pulse({"accept"})
             return
-        names = {"reject", "fault"} if verdict.outcome is Outcome.FAULT else {"reject"}
+        names = {"reject", "fault"} if outcome is Outcome.FAULT else {"reject"}
         wait = self._pulse_ended + GAP - self._loop.time()
         if wait > 0:
             self._after("pulse", wait, lambda: self._begin_pulse(names))

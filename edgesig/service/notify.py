@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 PULSE_WATCHDOG = 1.5  # Seconds. It leaves as long again for systemd to switch the lines off.
+STOP_SECONDS = 30
 PINGS = 5  # In each watchdog period.
 
 
@@ -18,7 +19,8 @@ async def keep_alive() -> None:
             await _ping(period)
         await asyncio.Event().wait()
     finally:
-        _tell("STOPPING=1")
+        # The unit allows a stop little time, in case of a hang; a loop that runs may ask for more.
+        _tell(f"STOPPING=1\nEXTEND_TIMEOUT_USEC={STOP_SECONDS * 10**6}")
 
 
 @contextmanager

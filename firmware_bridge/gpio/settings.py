@@ -71,6 +71,8 @@ class GpioSettings(Struct, kw_only=True, forbid_unknown_fields=True):
                 raise ValueError(f"pin {pin} is used for two lines")
         if (self.start is None) != (not self.shortlist):
             raise ValueError("`start` and `shortlist` go together: set both or neither")
+        if self.shortlist and "gpio" not in self.owners(till=False):
+            raise ValueError('`sources` must include "gpio", or `start` would get no answer')
         if len(set(self.shortlist)) < len(self.shortlist):
             raise ValueError("`shortlist` names a signer twice")
         if accept := self.outputs.get("accept"):
