@@ -37,4 +37,4 @@ async def _serve(config: Config) -> None:
         log.info("ready on %s%s", config.socket_path, " in shadow mode" if config.shadow else "")
         watchdog = asyncio.create_task(keep_alive())
         await stopped.wait()
-    watchdog.cancel()
+        watchdog.cancel()

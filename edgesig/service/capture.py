@@ -21,7 +21,9 @@ class Capture:
         self.ended = False
         self.spoiled: UnusableInkError | None = None
         self.last_active: float | None = None  # When ink last arrived.
-        self.length = 0  # Samples up to the last contact. The hover after it is not yet ink.
+        self.revision = 0  # Changes whenever the ink does.
+        self._length = 0  # Samples up to the last contact. The hover after it is not yet ink.
+        self._before_stroke: int | None = None  # That length before the last stroke.
         self._since = since
         self._touching = self._stale_stroke = pen_is_down
         self._down = False
@@ -41,6 +43,8 @@ class Capture:
         draws = sample.contact or self._down
         if self.ended or not (draws or self._pen):
             return False
+        if sample.contact and not self._down:
+            self._before_stroke = self._length
         self._down = sample.contact
         if draws:
             self.last_active = now
@@ -48,7 +52,8 @@ class Capture:
             return False
         self._pen.append(sample)
         if sample.contact:
-            self.length = len(self._pen)
+            self._length = len(self._pen)
+            self.revision += 1
         if len(self._pen) > quality.MAX_POINTS or self.duration > quality.MAX_SECONDS:
             self.spoiled = UnusableInkError("too_long", "the signature took too long")
         return draws
@@ -62,9 +67,20 @@ class Capture:
             self.spoiled = UnusableInkError("dropped", "the pad lost some of the ink")
             self.last_active, self._down = now, False
 
+    def discard_stroke(self) -> None:
+        """The stroke that has just ended was a palm."""
+        if self.ended or self.spoiled or self._before_stroke is None:
+            return
+        self._length, self._before_stroke = self._before_stroke, None
+        self.revision += 1
+        if self._length:
+            del self._pen[self._length + 1 :]  # The lift stays, and parts the strokes.
+        else:
+            self._pen, self.last_active = [], None
+
     @property
     def duration(self) -> float:
-        return self._pen[self.length - 1].t - self._pen[0].t if self._pen else 0.0
+        return self._pen[self._length - 1].t - self._pen[0].t if self._pen else 0.0
 
     def quiet_at(self, quiet: float) -> float:
         """When the signature ends, if no more ink comes. A resting pen is silent, but not up."""
@@ -77,8 +93,8 @@ class Capture:
         """Whether the ink so far can be scored: the pen is up, and the IMU has caught up."""
         if self.spoiled or not self._pen or (self._down and not self.ended):
             return False
-        last_contact = self._pen[self.length - 1].t
+        last_contact = self._pen[self._length - 1].t
         return not self._with_imu or (bool(self._imu) and self._imu[-1].t >= last_contact)
 
     def samples(self) -> tuple[list[PenSample], list[ImuSample]]:
-        return self._pen[: self.length], list(self._imu)
+        return self._pen[: self._length], list(self._imu)

@@ -20,6 +20,7 @@ from edgesig.errors import UnusableInkError
 from edgesig.service.capture import Capture
 from edgesig.service.messages import Action, Enrolled, Ink, Outcome, Prompt, Verdict
 from firmware_bridge.devices import Dropped, ImuSample, PenSample
+from firmware_bridge.pads.decoder import Palm
 
 
 class Phase(Enum):
@@ -41,6 +42,7 @@ class Judge:
 
     pen: list[PenSample]
     imu: list[ImuSample]
+    revision: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +104,7 @@ class Machine:
         self._deadline = now + seconds
         self._capture = capture
         self._opened: Opened | None = None
-        self._judged: tuple[int, Judged | UnusableInkError] | None = None  # By the ink's length.
+        self._judged: tuple[int, Judged | UnusableInkError] | None = None  # With its revision.
         self._work: Work | None = Open()
         self._effects: list[Effect] = [self._work]
 
@@ -115,7 +117,9 @@ class Machine:
         if self._live:
             points = []
             for event in events:
-                if isinstance(event, Dropped):
+                if isinstance(event, Palm):
+                    self._capture.discard_stroke()
+                elif isinstance(event, Dropped):
                     self._capture.lose_input(now)
                 elif self._capture.add(event, now):
                     points.append((event.x, event.y, event.contact))
@@ -185,7 +189,7 @@ class Machine:
                 self._show(state="signing", needed=reply.needed)
             case Judged() | UnusableInkError():
                 assert isinstance(work, Judge)
-                self._judged = len(work.pen), reply
+                self._judged = work.revision, reply
             case Progress(complete=True):
                 self._show(collected=reply.collected)
                 self._commit(None)
@@ -207,7 +211,7 @@ class Machine:
     def _advance(self, now: float) -> None:
         capture = self._capture
         capture.ended |= now >= self._quiet_at
-        judged = self._judged[1] if self._judged and self._judged[0] == capture.length else None
+        judged = self._judged[1] if self._judged and self._judged[0] == capture.revision else None
         refusal = capture.spoiled or (judged if isinstance(judged, UnusableInkError) else None)
         if capture.ended and refusal:
             self._new_turn(now, refusal)
@@ -217,10 +221,10 @@ class Machine:
             pass
         elif not self._enrolling:
             # Score at every lift, so that the verdict is there when the quiet time ends.
-            self._start(Judge(*capture.samples()))
+            self._start(Judge(*capture.samples(), capture.revision))
         elif capture.ended:
             self._new_turn(now, state="checking")  # The next signature may begin at once.
-            self._start(Judge(*capture.samples()))
+            self._start(Judge(*capture.samples(), capture.revision))
         if self._capture.ended:
             self._show(state="checking")
 

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct, field
 
 from edgesig.errors import InputError
+from firmware_bridge.pad_meter import PadReading
 
 MAX_TEXT = 128
 MAX_DEADLINE = 600.0
@@ -137,3 +138,4 @@ class Health(Struct, frozen=True):
     uptime: float
     devices: dict[str, str]  # "pad", "imu", "store"...: "ok", or what is wrong.
     pad_aspect: float | None
+    pad_reading: PadReading | None = None

@@ -32,6 +32,7 @@ from edgesig.service.messages import (
 )
 from edgesig.service.metrics import Metrics
 from firmware_bridge.devices import ImuEvent, ImuSample, Offline, Online, PadEvent, PenSample
+from firmware_bridge.pad_meter import PadMeter
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -85,6 +86,7 @@ class Station:
         self._started = time.monotonic()
         self._vital: set[str] = set()
         self._pad_aspect: float | None = None
+        self._pad_meter = PadMeter()
         self._pen_is_down = False
         self._claim: Claim | None = None
         self._timer: asyncio.TimerHandle | None = None
@@ -149,6 +151,7 @@ class Station:
             uptime=time.monotonic() - self._started,
             devices={name: problem or "ok" for name, problem in sorted(self.devices.items())},
             pad_aspect=self._pad_aspect,
+            pad_reading=self._pad_meter.reading,
         )
 
     @contextmanager
@@ -183,6 +186,7 @@ class Station:
             self._rest()
 
     def pad_events(self, events: Sequence[PadEvent]) -> None:
+        self._pad_meter.feed(events)
         ink = []
         for event in events:
             if isinstance(event, Online):
@@ -223,7 +227,7 @@ class Station:
         if self._claim or self._trouble:
             refusal = Close(Outcome.FAULT, self._trouble) if self._trouble else Close(Outcome.BUSY)
             result = cast(Result, await self._run(job.do, refusal))
-            self._note(job.prompt.source, result)
+            self._announce(job, result)
             return result
         now = time.monotonic()
         capture = Capture(now, self._pen_is_down, with_imu="imu" in self._vital)
@@ -268,18 +272,25 @@ class Station:
     def _finish(self, claim: Claim, result: Result) -> None:
         self._claim = None
         claim.result.set_result(result)
-        request, prompt = claim.job.request, claim.machine.prompt
+        self._announce(claim.job, result)
         if isinstance(result, Verdict) and result.repeated:
             self._rest()
-        else:
-            if isinstance(result, Verdict) and isinstance(request, Request):
-                if not self.shadow:
-                    self._verdict_watchers.tell(request, result)
-                prompt = replace(prompt, retry_after=result.retry_after)
-            shown = replace(prompt, state="result", turn=prompt.turn + 1, notice="", notice_text="")
-            self._show(replace(shown, outcome=str(result.outcome)))
-            self._wake(time.monotonic() + self._config.capture.result_seconds, self._rest)
-        self._loop.call_soon(self._note, prompt.source, result)  # After the answer has gone out.
+            return
+        shown = replace(
+            claim.job.prompt,
+            state="result",
+            turn=claim.machine.prompt.turn + 1,
+            outcome=str(result.outcome),
+            retry_after=result.retry_after if isinstance(result, Verdict) else None,
+        )
+        self._show(shown)
+        self._wake(time.monotonic() + self._config.capture.result_seconds, self._rest)
+
+    def _announce(self, job: VerifyJob | EnrolJob, result: Result) -> None:
+        is_news = isinstance(result, Verdict) and not result.repeated and not self.shadow
+        if is_news and isinstance(job, VerifyJob):
+            self._verdict_watchers.tell(job.request, cast(Verdict, result))
+        self._loop.call_soon(self._note, job.prompt.source, result)  # The answer goes out first.
 
     def _note(self, source: Source | None, result: Result) -> None:
         if isinstance(result, Verdict) and not result.repeated:

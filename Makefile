@@ -1,0 +1,17 @@
+.PHONY: demo test check
+
+demo: .venv/.plain
+	.venv/bin/edgesig demo
+
+test: .venv/.dev
+	.venv/bin/pytest --numprocesses 2 --dist loadfile
+
+check: .venv/.dev
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
+
+.venv/.plain .venv/.dev: .venv/.%: pyproject.toml scripts/setup
+	scripts/setup $*
+	touch $@
