@@ -19,15 +19,15 @@ async def keep_connected(session: Callable[[Report], Awaitable[None]], report: R
 
     def track(state: Online | Offline) -> None:
         nonlocal up
-        up = isinstance(state, Online)
-        report(state)
+        if up is not isinstance(state, Online):
+            up = isinstance(state, Online)
+            report(state)
 
     while True:
         try:
             await session(track)
         except DeviceError as error:
-            if up is not False:
-                track(Offline(str(error)))
+            track(Offline(str(error)))
         await asyncio.sleep(RETRY_SECONDS)
 
 

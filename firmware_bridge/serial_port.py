@@ -14,7 +14,7 @@ from firmware_bridge.reconnect import Report, keep_connected, readable
 
 Baud = Annotated[int, Meta(ge=300, le=4_000_000)]
 
-CHUNK = 4096
+MOST_AT_ONCE = 65536
 ADVICE = {
     errno.ENOENT: "is not there: plug it in, or pick a port under /dev/serial/by-id",
     errno.EACCES: "may not be opened: add this user to the port's group (usually dialout)",
@@ -55,40 +55,42 @@ class SerialPort:
 
     async def read(self) -> bytes:
         """The bytes that have arrived, waiting for at least one."""
-        data = self.read_waiting()
-        if not data:
-            await readable(self._descriptor)
-            if not (data := self.read_waiting()):  # Ready with nothing to read is a hang-up.
-                raise self._unplugged()
+        await readable(self._open_port.fileno())
+        if not (data := self.read_waiting()):  # Ready with nothing to read is a hang-up.
+            raise self._unplugged()
         return data
 
     def read_waiting(self) -> bytes:
         """The bytes that have arrived, if any."""
+        data, port = b"", self._open_port
         try:
-            return os.read(self._descriptor, CHUNK)
+            while len(data) < MOST_AT_ONCE and (chunk := os.read(port.fileno(), MOST_AT_ONCE)):
+                data += chunk
+            if not data:  # An unplugged port reads as empty too, but cannot say what is waiting.
+                _ = port.in_waiting
         except BlockingIOError:
-            return b""
+            pass
         except OSError as error:
             raise self._unplugged() from error
+        return data
 
     def write(self, data: bytes) -> bool:
         """Send without blocking. False if the port is down, or too full to take all of it."""
         try:
-            return os.write(self._descriptor, data) == len(data)
+            return os.write(self._open_port.fileno(), data) == len(data)
         except (OSError, DeviceError):
             return False
 
     def set_baud(self, baud: int) -> None:
         """Change speed without reopening, which would restart some boards."""
-        if self._port is not None:
-            with self._explained():
-                self._port.baudrate = baud
+        with self._explained():
+            self._open_port.baudrate = baud
 
     @property
-    def _descriptor(self) -> int:
+    def _open_port(self) -> serial.Serial:
         if self._port is None:
             raise self._unplugged()
-        return self._port.fileno()
+        return self._port
 
     def _unplugged(self) -> DeviceError:
         return DeviceError(f"the serial port {self.path} was unplugged")

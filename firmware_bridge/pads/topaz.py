@@ -27,8 +27,8 @@ DEVICE = Description(
 )
 
 
-def topaz_port(settings: PadSettings) -> SerialPort:
-    return SerialPort(settings.device or "", settings.baud, parity=serial.PARITY_ODD)
+def topaz_port(device: str | None, baud: int) -> SerialPort:
+    return SerialPort(device or "", baud, parity=serial.PARITY_ODD)
 
 
 def packet_events(packet: bytes, t: float) -> list[Event]:
@@ -90,4 +90,4 @@ class TopazPad:
             else:
                 emit([*stream.decoder.lift(time.monotonic()), state])
 
-        await topaz_port(self._settings).run(on_data, on_state)
+        await topaz_port(self._settings.device, self._settings.baud).run(on_data, on_state)
