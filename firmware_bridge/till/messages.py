@@ -51,6 +51,10 @@ class AboutSale(Message, frozen=True, kw_only=True, forbid_unknown_fields=True):
     id: Id
     origin: Token | None = None  # The session in which the sale began, if not this one.
 
+    def __post_init__(self) -> None:
+        if CONTROL.search(self.id):  # The answer must be able to carry it.
+            raise ValueError("the id holds a control character")
+
 
 class Verify(AboutSale, frozen=True, kw_only=True):
     signer: str
