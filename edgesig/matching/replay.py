@@ -1,24 +1,18 @@
 """Recognise a copy of an earlier sample, however it has been moved about or resampled.
 
-Nobody signs twice alike. So if an affine map and a gentle change of pace lay one sample on
-another more closely than a hand can repeat itself, it is a copy.
+Nobody signs twice alike. A sample that can be laid on an earlier one more closely than a hand
+repeats itself is a copy. A fingerprint shows the ink's outline, so it is kept encrypted.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.polynomial.legendre import legvander
 
+from edgesig.matching import pen_copies
 from edgesig.signature import Sample, Scan
 
-BINS = 128
-OVERSAMPLE = 8
-SHORT_LIST = 4
-STEPS = 3
-LIMIT = 0.03
+# A fingerprint starts with its kind and version, and is compared only with its like.
 _PEN, _SCAN = b"P1", b"S1"
-_GRID = np.arange(BINS, dtype=float)
-_PACES = legvander(np.linspace(-1, 1, BINS), 3)
 
 
 def fingerprint(sample: Sample) -> bytes:
@@ -26,9 +20,20 @@ def fingerprint(sample: Sample) -> bytes:
         import hashlib
 
         return _SCAN + hashlib.sha256(sample.pixels.tobytes()).digest()
-    return _PEN + sample.x.tobytes()
+    return _PEN + pen_copies.outline(sample).astype("<i2").tobytes()
 
 
 def is_replay(fingerprint: bytes, earlier: Sequence[bytes]) -> bool:
     """Whether the sample behind `fingerprint` is a copy of one behind any of `earlier`."""
-    return fingerprint in earlier
+    return fingerprint in earlier or distance(fingerprint, earlier) < 1
+
+
+def distance(fingerprint: bytes, earlier: Sequence[bytes]) -> float:
+    """How far the closest earlier sample is; under 1 it is a copy."""
+    kind = fingerprint[:2]
+    alike = [other for other in earlier if other[:2] == kind]
+    if not alike or kind == _SCAN:
+        return np.inf
+    numbers = np.frombuffer(b"".join([fingerprint, *alike]), "<i2").reshape(len(alike) + 1, -1)
+    outlines = numbers[:, 1:].reshape(-1, *pen_copies.SHAPE)
+    return pen_copies.distance(outlines[0], outlines[1:])
