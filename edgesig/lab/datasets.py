@@ -14,9 +14,10 @@ from typing import Any, Generic, TypeVar, overload
 import numpy as np
 
 from edgesig.errors import InputError
-from edgesig.formats.files import MAX_FILE_BYTES, read_file
+from edgesig.formats.files import check_size, read_file
 from edgesig.formats.read import parse_signature
 from edgesig.lab.parallel import parallel_map
+from edgesig.lab.peterpen import HEADER, read_peterpen
 from edgesig.lab.provenance import digest
 from edgesig.signature import Sample, Signature
 
@@ -45,9 +46,13 @@ class Writer(Generic[T]):
 @overload
 def load(path: Path) -> list[Writer[Sample]]: ...
 @overload
-def load(path: Path, prepare: Callable[[Sample], T]) -> list[Writer[T]]: ...
-def load(path: Path, prepare: Callable[[Sample], Any] = lambda sample: sample) -> list[Writer[Any]]:
-    """Read every writer, on all cores.
+def load(
+    path: Path, prepare: Callable[[Sample], T], limit: int | None = None
+) -> list[Writer[T]]: ...
+def load(
+    path: Path, prepare: Callable[[Sample], Any] = lambda sample: sample, limit: int | None = None
+) -> list[Writer[Any]]:
+    """Read every writer, or the first `limit`, on all cores.
 
     Only what `prepare` makes of each sample is kept, since a set of raw scans takes gigabytes.
     """
@@ -61,7 +66,9 @@ def load(path: Path, prepare: Callable[[Sample], Any] = lambda sample: sample) -
         digests = set()
         with _opened(path) as (_, read):
             for kind, file in layout[name]:
-                sample = parse_signature(read(file), str(path / file))
+                data = read(file)
+                parse = read_peterpen if data.startswith(HEADER) else parse_signature
+                sample = parse(data, str(path / file))
                 try:
                     prepared[kind].append(prepare(sample))
                 except InputError as error:
@@ -70,13 +77,16 @@ def load(path: Path, prepare: Callable[[Sample], Any] = lambda sample: sample) -
                     digests.add(digest(sample))
         return Writer(dataset, name, prepared["genuine"], prepared["forged"], frozenset(digests))
 
-    return parallel_map(load_writer, layout, f"Reading {dataset}")
+    return parallel_map(load_writer, list(layout)[:limit], f"Reading {dataset}")
 
 
 def cheap_screen(signature: Signature) -> Signature:
     """What a cheap touch screen would have seen: half the rate, coarse pixels, only contact."""
     kept = np.flatnonzero(signature.contact)[::2]
-    x, y = (np.floor(axis[kept] / 16) for axis in (signature.x, signature.y))
+    x, y = signature.x[kept], signature.y[kept]
+    # Sixteen of a tablet's units, but data that is already in pixels must stay legible.
+    pixel = min(16, max(np.ptp(x), np.ptp(y)) / 64 or 1) if len(kept) else 1
+    x, y = np.floor(x / pixel), np.floor(y / pixel)
     stroke = np.unique(signature.stroke[kept], return_inverse=True)[1].astype(np.int32)
     return Signature(signature.t[kept], x, y, stroke, motion=signature.motion)
 
@@ -100,10 +110,10 @@ def _opened(path: Path) -> Iterator[tuple[Iterator[str], Callable[[str], bytes]]
         # As in a folder, an evemu recording's description goes in front of its events.
         description = re.sub(r"\.events$", ".desc", name)
         parts = [description] if description != name and description in archive.NameToInfo else []
-        if any(archive.getinfo(part).file_size > MAX_FILE_BYTES for part in [*parts, name]):
-            raise InputError(f"{path / name} is over the limit of {MAX_FILE_BYTES:,} bytes")
+        parts.append(name)
+        check_size(sum(archive.getinfo(part).file_size for part in parts), str(path / name))
         try:
-            return b"\n".join(archive.read(part) for part in [*parts, name])
+            return b"\n".join(archive.read(part) for part in parts)
         except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as error:
             raise InputError(f"cannot unpack {path / name}: {error}") from error
 

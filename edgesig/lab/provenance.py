@@ -48,10 +48,10 @@ def record_training(model: Path, writers: Iterable["Writer[Any]"]) -> None:
     model.with_suffix(SUFFIX).write_bytes(msgspec.json.encode(record) + b"\n")
 
 
-def seen_writers(models: Path, writers: Iterable["Writer[Any]"]) -> list[str]:
-    """The names of those writers that any model in the folder learned from."""
+def seen_writers(models: Iterable[Path], writers: Iterable["Writer[Any]"]) -> list[str]:
+    """The names of those writers that any of the model files learned from."""
     known: set[str] = set()
-    for path in models.glob(f"*{SUFFIX}"):
+    for path in filter(Path.exists, (model.with_suffix(SUFFIX) for model in models)):
         try:
             known.update(msgspec.json.decode(path.read_bytes(), type=_Record).digests.split())
         except (OSError, msgspec.DecodeError) as error:
