@@ -3,13 +3,19 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from edgesig.service.config import Config
+from edgesig.service.config import Config, MatchingSettings
 from edgesig.service.operations import Operations
 from edgesig.service.policy import Policy
 from edgesig.store.store import Store
 
 if TYPE_CHECKING:
     from edgesig.matching.verifier import Verifier
+
+
+def load_verifier(chosen: MatchingSettings) -> "Verifier":
+    from edgesig.matching.verifier import Verifier
+
+    return Verifier(chosen.strictness, calibration=chosen.calibration, models=chosen.models)
 
 
 class Backend:
@@ -22,10 +28,7 @@ class Backend:
 
     @cached_property
     def verifier(self) -> "Verifier":
-        from edgesig.matching.verifier import Verifier
-
-        chosen = self._config.matching
-        return Verifier(chosen.strictness, calibration=chosen.calibration, models=chosen.models)
+        return load_verifier(self._config.matching)
 
     @cached_property
     def policy(self) -> Policy:

@@ -92,4 +92,5 @@ def load_config(given: Path | None = None) -> Config:
         config.state_dir, config.socket = SYSTEM_STATE, SYSTEM_SOCKET
     elif named := os.environ.get("EDGESIG_STATE_DIR"):
         config.state_dir, config.socket = Path(named).absolute(), None
+    config.store.url = os.environ.get("EDGESIG_STORE") or config.store.url
     return config

@@ -20,6 +20,8 @@ from edgesig.service.messages import Action, EnrolRequest, Ink, Prompt, Request
 from edgesig.service.station import Station
 
 PATIENCE = 60.0  # Seconds for a client to send its line, and to take its answer.
+# A caller who could name a short list would get a fresh count of failures with each new name.
+ONE_SIGNER = {"source": "socket", "shortlist": ()}
 
 
 class Call(msgspec.Struct, forbid_unknown_fields=True):
@@ -95,7 +97,7 @@ async def _answer(
             control = msgspec.convert(call.args, Control)
             return station.control(control.action, id=control.id)
         case "verify":
-            request = msgspec.convert(call.args | {"source": "socket"}, Request)
+            request = msgspec.convert(call.args | ONE_SIGNER, Request)
             return await _follow(station, request.id, station.verify(request), reader, writer)
         case "enroll":
             enrol = msgspec.convert(call.args | {"actor": _peer(writer)}, EnrolRequest)

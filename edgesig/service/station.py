@@ -37,6 +37,8 @@ from firmware_bridge.pad_meter import PadMeter
 T = TypeVar("T")
 P = ParamSpec("P")
 
+STOPPING = "the daemon is stopping"
+
 log = logging.getLogger(__name__)
 
 
@@ -87,7 +89,7 @@ class Station:
         self._vital: set[str] = set()
         self._pad_aspect: float | None = None
         self._pad_meter = PadMeter()
-        self._pen_is_down = False
+        self._pen_is_down = self._stopping = False
         self._claim: Claim | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._operating = asyncio.Lock()  # A backup must leave threads free for the signer.
@@ -210,13 +212,16 @@ class Station:
 
     async def stop(self) -> None:
         """End the request in progress, and take no more."""
-        self.report("daemon", "stopping", vital=True)
-        if self._claim:
-            await asyncio.wait([self._claim.result])
+        self._stopping = True
+        if claim := self._claim:
+            self._apply(claim.machine.fail(STOPPING, time.monotonic()))
+            await asyncio.wait([claim.result])
         self._wake(math.inf, self._rest)
 
     @property
     def _trouble(self) -> str | None:
+        if self._stopping:
+            return STOPPING
         problems = ((name, self.devices.get(name, "not ready yet")) for name in sorted(self._vital))
         return next((f"{name}: {problem}" for name, problem in problems if problem), None)
 

@@ -12,10 +12,10 @@ from msgspec import inspect
 from edgesig.errors import InputError
 
 MAX_BYTES = 1 << 20
-Settings = TypeVar("Settings")
+Settings = TypeVar("Settings", bound=msgspec.Struct)
 
-# A first line of plain words. One that ends in a value is an option that lacks its `=`.
-TITLE = re.compile(r"\A\s*\w[^=\[\n\"']*(?<!true)(?<!false)(?<![\s;])[\s;]*$", re.I | re.M)
+# A first line of plain words.
+TITLE = re.compile(r"\A(\s*)(\w+)[^=\[\n]*$", re.M)
 # Three digits after the comma could be thousands, so they are left to fail.
 DECIMAL_COMMA = re.compile(r"^([^#=\n]+=\s*-?\d+),(?!\d{3}\b)(?=\d+[ \t;]*(#|$))", re.M)
 LAST_SEMICOLON = re.compile(r";[ \t]*$", re.M)
@@ -29,7 +29,8 @@ def read_toml(path: Path, kind: type[Settings]) -> Settings:
             text = file.read(MAX_BYTES + 1)
         if len(text) > MAX_BYTES:
             raise ValueError(f"the file is over the limit of {MAX_BYTES:,} bytes")
-        table = _checked(tomllib.loads(_tidy(text)), inspect.type_info(kind), "")
+        table = tomllib.loads(_tidy(text, kind.__struct_fields__))
+        table = _checked(table, inspect.type_info(kind), "")
         return msgspec.convert(table, kind, dec_hook=lambda _, given: _path(path, given))
     except OSError as error:
         raise InputError(f"cannot read the configuration {path}: {error.strerror}") from None
@@ -50,9 +51,12 @@ def _path(config: Path, given: object) -> Path:
     return config.parent / Path(given).expanduser()
 
 
-def _tidy(text: str) -> str:
+def _tidy(text: str, options: tuple[str, ...]) -> str:
     """Mend what has only one possible meaning. Line numbers stay as they are."""
-    text = TITLE.sub(lambda title: "\n" * title[0].count("\n"), text)
+    title = TITLE.match(text)
+    # A line that begins like an option lacks its `=`, and must not vanish as a title.
+    if title and not get_close_matches(title[2].lower(), options, cutoff=0.8):
+        text = title[1] + text[title.end() :]
     text = DECIMAL_COMMA.sub(r"\1.", text)
     text = BOOLEAN.sub(lambda option: option[1] + option[2].lower(), text)
     return LAST_SEMICOLON.sub("", text)
