@@ -1,7 +1,78 @@
-"""CSV with named columns."""
+"""CSV with named columns in any order, as programs and spreadsheets save it."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
 
 from edgesig.errors import InputError
-from edgesig.signature import Sample, Scan
+from edgesig.formats.points import Flags, check_count, from_points, lean, number_strokes, seconds
+from edgesig.signature import HOVER, Floats, Sample, Scan
+
+# What each column may be called, in lower case and without spaces or punctuation.
+_NAMES = {
+    "x": "x posx xpos positionx xposition xcoord xcoordinate",
+    "y": "y posy ypos positiony yposition ycoord ycoordinate",
+    "time": "t time timestamp ts elapsed",
+    "pressure": "p pressure force f",
+    "stroke": "stroke strokeid strokeindex strokenumber strokeno",
+    "contact": "contact pendown down touch pen penstatus penstate tip",
+    "lifted": "penup hover",
+    "button": "button buttonstatus",
+    "tilt_x": "tiltx xtilt",
+    "tilt_y": "tilty ytilt",
+    "azimuth": "azimuth",
+    "altitude": "altitude elevation",
+}
+_ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
+_PER_SECOND = {"s": 1, "sec": 1, "seconds": 1, "ms": 1e3, "msec": 1e3, "millis": 1e3}
+_PER_SECOND |= {"milliseconds": 1e3, "us": 1e6, "μs": 1e6, "microseconds": 1e6, "ns": 1e9}
+_UNITS = "|".join([*_PER_SECOND, "px", "mm", "deg"])
+_FLAGS = {"true": 1, "yes": 1, "down": 1, "false": 0, "no": 0, "up": 0}
+_HEADING_LINES = 50
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int  # From 0.
+    separator: str
+    width: int
+    columns: dict[str, int]
+    time_unit: str | None
+
+
+def find_header(lines: list[str]) -> Header | None:
+    """The first line that names an x and a y column."""
+    for number, line in enumerate(lines[:_HEADING_LINES]):
+        if not re.search("[xX]", line) or len(line) > 10_000:
+            continue
+        for separator in ";\t,| ":
+            named = [_role(cell) for cell in next(_rows([line], separator))]
+            roles = [role for role, _ in named]
+            if "x" in roles and "y" in roles:
+                if twice := next((role for role in _NAMES if roles.count(role) > 1), None):
+                    raise InputError(f"line {number + 1} has two columns for {twice}; remove one")
+                columns = {role: n for n, role in enumerate(roles) if role}
+                return Header(number, separator, len(roles), columns, dict(named).get("time"))
+    return None
+
+
+def read_csv(lines: list[str], header: Header) -> Sample:
+    columns = _columns(lines, header)
+    t = columns.get("time")
+    if t is not None:
+        t = (t - t[:1]) / _PER_SECOND[header.time_unit] if header.time_unit else seconds(t)
+    tilt = None
+    if {"tilt_x", "tilt_y"} <= columns.keys():
+        tilt = np.column_stack([columns["tilt_x"], columns["tilt_y"]])
+    elif {"azimuth", "altitude"} <= columns.keys():
+        scale = 10 if (columns["altitude"] > 90).any() else 1  # Wintab counts tenths of a degree.
+        tilt = lean(columns["azimuth"] / scale - 90, columns["altitude"] / scale)
+    stroke = number_strokes(*_contact_and_starts(columns, t))
+    return from_points(t, columns["x"], columns["y"], stroke, columns.get("pressure"), tilt)
 
 
 def write_csv(sample: Sample) -> bytes:
@@ -18,3 +89,108 @@ def write_csv(sample: Sample) -> bytes:
     else:
         raise InputError("a picture has no points to put in CSV; write it as PNG, SVG or JSON")
     return "".join(",".join(map(str, row)) + "\n" for row in rows).encode()
+
+
+def _role(title: str) -> tuple[str | None, str | None]:
+    """What a column holds, and its unit of time if it names one, as in `Time (ms)`."""
+    title = title.casefold()
+    for name in (title, re.sub(r"[(\[].*", "", title)):
+        name = re.sub(r"[\W_]", "", name)
+        if name in _ROLES:
+            return _ROLES[name], None
+        for split in range(1, len(name)):
+            if name[:split] in _ROLES and re.fullmatch(_UNITS, unit := name[split:]):
+                return _ROLES[name[:split]], unit if unit in _PER_SECOND else None
+    return None, None
+
+
+def _rows(lines: list[str], separator: str) -> Iterator[list[str]]:
+    if separator == " ":
+        return (line.lstrip("# ").split() for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _columns(lines: list[str], header: Header) -> dict[str, Floats]:
+    first = header.line + 1
+    body = ["" if line.startswith("#") else line for line in lines[first:]]
+    try:
+        numbered = enumerate(_rows(body, header.separator), first + 1)
+        rows = {number: row for number, row in numbered if "".join(row).strip()}
+    except csv.Error as error:
+        raise InputError(f"the CSV is damaged: {error}") from None
+    check_count(len(rows))
+    needed = max(header.columns.values()) + 1
+    for number, row in rows.items():
+        if len(row) < needed and number == max(rows):
+            raise InputError(f"the file is truncated: line {number} has too few values")
+        if len(row) < needed or "".join(row[header.width :]).strip():
+            raise InputError(f"line {number} has {len(row)} values under {header.width} names")
+    columns = {}
+    for role, position in header.columns.items():
+        cells = {number: row[position].strip() for number, row in rows.items()}
+        if role in ("x", "y") or any(cells.values()):
+            columns[role] = _numbers(cells, role)
+    return columns
+
+
+def _numbers(cells: dict[int, str], role: str) -> Floats:
+    values = np.empty(len(cells))
+    for n, (line, cell) in enumerate(cells.items()):
+        try:
+            values[n] = float(cell.replace(",", "."))
+        except ValueError:
+            values[n] = _spelt_out(cell, role)
+        if not np.isfinite(values[n]):
+            found = f"{cell[:30]!r} is not a number" if cell else "the value is missing"
+            raise InputError(f"line {line}, column {role}: {found}")
+    check_ungrouped(cells, f"column {role}")
+    return values
+
+
+def _spelt_out(cell: str, role: str) -> float:
+    """A cell that holds a date and time, or a word such as `true`."""
+    if role in ("contact", "lifted", "button"):
+        return _FLAGS.get(cell.lower(), np.nan)
+    try:
+        moment = datetime.fromisoformat(cell)
+    except ValueError:
+        return np.nan
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if role == "time" else np.nan
+
+
+def check_ungrouped(cells: dict[int, str], where: str) -> None:
+    """Stop at 998, 999, "1,001": read as decimals, these would jump a thousandfold."""
+    marked = {line: cell for line, cell in cells.items() if "," in cell or "." in cell}
+    plain = [abs(float(cell)) for cell in cells.values() if re.fullmatch(r"-?\d{3}", cell)]
+    if plain and marked and all(re.fullmatch(r"-?[1-9]\d?[.,]\d{3}", c) for c in marked.values()):
+        line, cell = next(iter(marked.items()))
+        raise InputError(
+            f"line {line}, {where}: {cell!r} seems to have a thousands separator; "
+            "save the numbers without one"
+        )
+
+
+def _contact_and_starts(columns: dict[str, Floats], t: Floats | None) -> tuple[Flags, Flags | bool]:
+    stroke, button = columns.get("stroke"), columns.get("button")
+    starts: Flags | bool = False if stroke is None else np.diff(stroke, prepend=np.nan) != 0
+    contact = np.ones(len(columns["x"]), bool)
+    if "contact" in columns:
+        contact = columns["contact"] != 0
+    elif "lifted" in columns:
+        contact = columns["lifted"] == 0
+    elif stroke is not None:
+        contact = stroke != HOVER
+    elif button is not None:
+        lifted = button == 0
+        if (lifted[2:] & lifted[1:-1] & lifted[:-2]).any():
+            contact = ~lifted
+        else:  # As in SVC files, where a lone 0 is the first point of a stroke.
+            starts = lifted
+    elif (pressure := columns.get("pressure")) is not None and 0 < (pressure > 0).sum() < len(
+        pressure
+    ):
+        contact = pressure > 0
+    elif t is not None and len(t) > 1:  # Only contact was logged, so a pause is a lift.
+        pauses = np.diff(t, prepend=t[0])
+        starts = pauses > max(0.05, 4 * np.median(pauses[1:]))
+    return contact, starts

@@ -6,7 +6,7 @@ import numpy as np
 from edgesig.errors import InputError
 from edgesig.formats.image import read_image, write_image
 from edgesig.formats.points import check_count, from_strokes
-from edgesig.signature import HOVER, MAX_MAGNITUDE, Floats, Motion, Sample, Scan, Signature
+from edgesig.signature import HOVER, MAX_MAGNITUDE, Motion, Sample, Scan, Signature
 
 VERSION = 1
 
@@ -49,7 +49,7 @@ def read_native(text: str) -> Sample:
         return read_image(document.png)
     if isinstance(document, _Drawing):
         check_count(sum(map(len, document.strokes)))
-        return from_strokes([_numbers(stroke) for stroke in document.strokes if stroke])
+        return from_strokes([np.array(stroke) for stroke in document.strokes if stroke])
     if not all(HOVER <= number < 2**31 for number in document.stroke):
         raise InputError(f"a stroke number must be 0 or more, or {HOVER} in the air")
     return Signature(
@@ -85,16 +85,12 @@ def write_native(sample: Sample) -> bytes:
 
 
 def _read_motion(motion: _Motion) -> Motion:
-    t, widths = _numbers(motion.t), {len(row) for row in motion.values}
+    t, widths = np.array(motion.t), {len(row) for row in motion.values}
     if len(t) != len(motion.values) or len(widths) != 1 or min(widths) < 3:
         raise InputError("motion needs one row for each time, all of the same 3 or more channels")
     if (np.diff(t) < 0).any():
         raise InputError("the motion's time runs backwards")
-    return Motion(t, _numbers(motion.values))
-
-
-def _numbers(values: object) -> Floats:
-    array = np.array(values, float)
-    if (np.abs(array) >= MAX_MAGNITUDE).any():
-        raise InputError("a value is absurdly large")
-    return array
+    values = np.array(motion.values)
+    if max(np.abs(t).max(), np.abs(values).max()) >= MAX_MAGNITUDE:
+        raise InputError("the motion holds an absurdly large value")
+    return Motion(t, values)

@@ -1,11 +1,15 @@
 """Steps that the readers share on the way from a file's numbers to a sample."""
 
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
 from edgesig.errors import InputError
 from edgesig.formats.drawing import draw
-from edgesig.signature import HOVER, MAX_POINTS, Floats, Sample, Scan, Signature
+from edgesig.signature import HOVER, MAX_MAGNITUDE, MAX_POINTS, Floats, Sample, Scan, Signature
+
+Flags: TypeAlias = NDArray[np.bool_]
 
 # Tablet drivers stamp some reports a few tens of milliseconds early.
 MAX_STEP_BACK = 0.1
@@ -16,12 +20,18 @@ def check_count(points: int) -> None:
         raise InputError(f"the file is over the limit of {MAX_POINTS:,} points")
 
 
-def number_strokes(
-    contact: NDArray[np.bool_], starts: NDArray[np.bool_] | bool = False
-) -> NDArray[np.int32]:
+def number_strokes(contact: Flags, starts: Flags | bool = False) -> NDArray[np.int32]:
     """Number the runs of contact. `starts` marks points that begin a stroke without a lift."""
     landing = contact & (np.diff(contact, prepend=False) | starts)
     return np.where(contact, np.cumsum(landing) - 1, HOVER).astype(np.int32)
+
+
+def seconds(times: Floats) -> Floats:
+    """Times in an unknown unit. Pads report 2 to 2,000 times a second, which leaves one choice."""
+    steps = np.diff(times)
+    step = np.median(steps[steps > 0]) if (steps > 0).any() else 0
+    unit = next((unit for unit in (1, 1e3, 1e6) if step < unit / 2), 1e9)
+    return (times - times[:1]) / unit
 
 
 def lean(azimuth: Floats, altitude: Floats) -> Floats | None:
@@ -47,6 +57,8 @@ def from_points(
     tilt: Floats | None = None,
 ) -> Sample:
     """A signature that starts at time 0, or a scan if the points have no running clock."""
+    if t is not None and not np.isfinite(t).all():
+        raise InputError("a time is not a number")
     if t is None or (len(t) > 1 and (t == t[0]).all()):
         return from_strokes(Signature(np.zeros(len(x)), x, y, stroke).strokes)
     steady = np.maximum.accumulate(t)
@@ -64,4 +76,6 @@ def from_points(
 
 def from_strokes(strokes: list[Floats]) -> Scan:
     """Ink without timing. It is judged as a picture, and keeps its strokes for export."""
+    if not all((np.abs(stroke) < MAX_MAGNITUDE).all() for stroke in strokes):
+        raise InputError("a position is absurdly large")
     return Scan(draw(strokes), strokes)
