@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edgesig.matching import pen_copies
+from edgesig.matching import pen_copies, scan_copies
 from edgesig.signature import Sample, Scan
 
 # A fingerprint starts with its kind and version, and is compared only with its like.
@@ -17,9 +17,7 @@ _PEN, _SCAN = b"P1", b"S1"
 
 def fingerprint(sample: Sample) -> bytes:
     if isinstance(sample, Scan):
-        import hashlib
-
-        return _SCAN + hashlib.sha256(sample.pixels.tobytes()).digest()
+        return _SCAN + scan_copies.outline(sample).astype("<i2").tobytes()
     return _PEN + pen_copies.outline(sample).astype("<i2").tobytes()
 
 
@@ -32,8 +30,9 @@ def distance(fingerprint: bytes, earlier: Sequence[bytes]) -> float:
     """How far the closest earlier sample is; under 1 it is a copy."""
     kind = fingerprint[:2]
     alike = [other for other in earlier if other[:2] == kind]
-    if not alike or kind == _SCAN:
+    if not alike:
         return np.inf
     numbers = np.frombuffer(b"".join([fingerprint, *alike]), "<i2").reshape(len(alike) + 1, -1)
-    outlines = numbers[:, 1:].reshape(-1, *pen_copies.SHAPE)
-    return pen_copies.distance(outlines[0], outlines[1:])
+    copies = scan_copies if kind == _SCAN else pen_copies
+    outlines = numbers[:, 1:].reshape(-1, *copies.SHAPE)
+    return copies.distance(outlines[0], outlines[1:])
