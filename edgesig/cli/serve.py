@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import signal
-import sys
 
 import typer
 
@@ -21,8 +20,6 @@ def serve(config: ConfigOption = None) -> None:
     logging.basicConfig(format="%(levelname)s %(message)s")
     for package in ("edgesig", "firmware_bridge"):
         logging.getLogger(package).setLevel(logging.INFO)
-    # Scoring threads hand the interpreter back to the pad and the wires within this time.
-    sys.setswitchinterval(0.001)
     asyncio.run(_serve(settings))
 
 

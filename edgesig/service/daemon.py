@@ -1,6 +1,7 @@
 """Start and stop everything that the configuration names."""
 
 import asyncio
+import sys
 import time
 from collections.abc import AsyncIterator, Coroutine
 from concurrent.futures import ThreadPoolExecutor
@@ -32,6 +33,8 @@ async def running(
 
     If any part fails, the block is cancelled and that part's error is raised.
     """
+    # A thread that is scoring hands the interpreter back to the pad and the wires within this.
+    sys.setswitchinterval(0.001)
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(
             claim_socket(config.socket_path, for_group=config.socket is not None)

@@ -149,7 +149,7 @@ class Machine:
             case "clear":
                 self._new_turn(now)
             case "redo":
-                self._new_turn(now)
+                self._new_turn(now, state="checking")
                 self._start(Redo())
         return self.tick(now)
 

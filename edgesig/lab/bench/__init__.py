@@ -1,0 +1,1 @@
+"""Benchmarks, one module a part. Each yields tables of measured figures."""
