@@ -26,6 +26,7 @@ U = TypeVar("U")
 
 _KINDS = ("genuine", "forged")
 _LITTER = re.compile(r"\..*|__macosx|thumbs\.db|desktop\.ini|readme.*|.*~|.*\.desc", re.IGNORECASE)
+_DAMAGE = zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,7 +58,7 @@ def load(
     Only what `prepare` makes of each sample is kept, since a set of raw scans takes gigabytes.
     """
     path = Path(path)
-    dataset = path.resolve().name if path.is_dir() else path.stem
+    dataset = _printable(path.resolve().name if path.is_dir() else path.stem)
     with _opened(path) as (names, _):
         layout = _layout(path, names)
 
@@ -75,7 +76,8 @@ def load(
                     raise InputError(f"{path / file}: {error}") from error
                 if kind == "genuine":
                     digests.add(digest(sample))
-        return Writer(dataset, name, prepared["genuine"], prepared["forged"], frozenset(digests))
+        genuine, forged = prepared.values()
+        return Writer(dataset, _printable(name), genuine, forged, frozenset(digests))
 
     return parallel_map(load_writer, list(layout)[:limit], f"Reading {dataset}")
 
@@ -101,10 +103,10 @@ def _opened(path: Path) -> Iterator[tuple[Iterator[str], Callable[[str], bytes]]
         return
     try:
         archive = zipfile.ZipFile(path)
-    except zipfile.BadZipFile:
-        raise InputError(f"{path} is neither a folder nor a readable zip") from None
     except OSError as error:
         raise InputError(f"cannot open {path}: {error.strerror}") from error
+    except _DAMAGE:
+        raise InputError(f"{path} is neither a folder nor a readable zip") from None
 
     def read(name: str) -> bytes:
         # As in a folder, an evemu recording's description goes in front of its events.
@@ -114,7 +116,7 @@ def _opened(path: Path) -> Iterator[tuple[Iterator[str], Callable[[str], bytes]]
         check_size(sum(archive.getinfo(part).file_size for part in parts), str(path / name))
         try:
             return b"\n".join(archive.read(part) for part in parts)
-        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as error:
+        except _DAMAGE as error:
             raise InputError(f"cannot unpack {path / name}: {error}") from error
 
     with archive:
@@ -124,7 +126,7 @@ def _opened(path: Path) -> Iterator[tuple[Iterator[str], Callable[[str], bytes]]
 def _layout(path: Path, names: Iterator[str]) -> dict[str, list[tuple[str, str]]]:
     """Each writer's files, with their kind. Folders that wrap all the writers are left out."""
     found: dict[tuple[str, ...], list[tuple[str, str]]] = {}
-    others = []
+    others, nested = [], False
     for name in sorted(names, key=_natural):
         parts = PurePosixPath(name.replace("\\", "/")).parts
         if any(_LITTER.fullmatch(part) for part in parts):
@@ -132,19 +134,23 @@ def _layout(path: Path, names: Iterator[str]) -> dict[str, list[tuple[str, str]]
         folders = [part.lower() for part in parts[:-1]]
         if levels := [level for level, folder in enumerate(folders) if folder in _KINDS]:
             found.setdefault(parts[: levels[-1]], []).append((folders[levels[-1]], name))
+            nested |= "genuine" in folders[:-1]
         else:
             others.append(parts)
-    if not found:
+    # With genuine/WRITER/*, everybody would be taken for one writer.
+    if not found or (len(found) == 1 and nested):
         raise InputError(f"{path} holds no files laid out as WRITER/genuine/* and WRITER/forged/*")
+    groups = {writer[:-1] for writer in found if writer}
     for parts in others:
         # Passing over a misspelt folder would change the figures without a word.
-        if len(parts) > 1 and parts[:-2] in found and parts[:-2]:
+        if len(parts) > 2 and parts[:-3] in groups:
             raise InputError(f"{path.joinpath(*parts[:-1])} should be named genuine or forged")
-    shared = takewhile(
-        lambda level: len(set(level)) == 1, zip(*(w[:-1] for w in found), strict=False)
-    )
-    wrapping = len(list(shared))
+    wrapping = len(list(takewhile(lambda level: len(set(level)) == 1, zip(*groups, strict=False))))
     return {"/".join(writer[wrapping:]) or path.stem: files for writer, files in found.items()}
+
+
+def _printable(name: str) -> str:
+    return "".join(letter if letter.isprintable() else "?" for letter in name)
 
 
 def _natural(name: str) -> list[tuple[int, str]]:

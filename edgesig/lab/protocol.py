@@ -60,7 +60,8 @@ def trials(
         references, genuine = _split(writer, count, draw)
         strangers = [others[i] for i in chance.permutation(len(others))[:RANDOM_FORGERIES]]
         spare = [_split(other, count, draw)[1] or other.genuine for other in strangers]
-        random = [samples[chance.integers(len(samples))] for samples in spare]
+        each = RANDOM_FORGERIES // max(1, len(spare))
+        random = [some[i] for some in spare for i in chance.permutation(len(some))[:each]]
         forged = writer.forged
         if draw and known:
             forged = [forged[i] for i in chance.permutation(len(forged))]

@@ -41,6 +41,8 @@ def page(evaluation: Evaluation, summary: Summary) -> str:
     results = evaluation.first if summary.first else evaluation.drawn
     writers = [pool([draw.scores for draw in draws]) for draws in results]
     scores = pool(writers)
+    lost = figures.fnmr_at_random_fmr
+    strict = f" Holding random ones to {RANDOM_FMR}% rejects {cell(lost)}% of the genuine ones."
     body = [
         "<h1>Error rates</h1>",
         f"<p>{escape(headline(summary))}. One threshold serves all writers. A skilled forgery "
@@ -50,8 +52,7 @@ def page(evaluation: Evaluation, summary: Summary) -> str:
         f"<h2>Curves, with references: {choice}</h2>",
         f"<p>From {len(scores.genuine):,} comparisons with genuine signatures, "
         f"{len(scores.skilled):,} with skilled forgeries and {len(scores.random):,} with random "
-        f"ones. Genuine signatures rejected when at most {RANDOM_FMR}% of the random ones are "
-        f"accepted, in percent: {cell(figures.fnmr_at_random_fmr)}.</p>",
+        f"ones.{'' if lost is None else strict}</p>",
         f'<div class="charts">{"".join(_charts(scores))}</div>',
         _table(*_worst(evaluation.writers, writers, scores)),
     ]
@@ -82,7 +83,7 @@ def _charts(scores: Scores) -> Iterator[str]:
         roc.append(Line(label, kind, fmr, recall))
         det.append(Line(label, kind, fmr, fnmr))
         precision.append(Line(label, kind, recall[:-1], 100 * right / (right + wrong)))
-        fmrs.append(Line(f"FMR, {kind}", kind, thresholds, fmr))
+        fmrs.append(Line(f"FMR, {kind}", kind, *_steps(thresholds, fmr)))
     false_matches, false_rejects = "Forgeries accepted (FMR), %", "Genuine rejected (FNMR), %"
     yield chart(
         "ROC",
@@ -121,8 +122,13 @@ def _charts(scores: Scores) -> Iterator[str]:
         "Where FNMR crosses an FMR is that kind's equal error rate.",
         Axis("Threshold", score.ticks),
         Axis("Error rate, %", PERCENT),
-        [Line("FNMR", "genuine", thresholds, fnmr), *fmrs],
+        [Line("FNMR", "genuine", *_steps(thresholds, fnmr)), *fmrs],
     )
+
+
+def _steps(thresholds: Floats, rates: Floats) -> tuple[Floats, Floats]:
+    """A rate holds from the threshold before its own."""
+    return np.append(-np.inf, np.repeat(thresholds, 2)[:-1]), np.repeat(rates, 2)
 
 
 def _histogram(kind: str, values: Floats, axis: Axis) -> Line:

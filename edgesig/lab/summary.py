@@ -38,7 +38,7 @@ class Figures(Errors):
 
     skilled_interval: tuple[float, float] | None  # 95%, over writers.
     random_interval: tuple[float, float] | None
-    fnmr_at_random_fmr: float | None
+    fnmr_at_random_fmr: float | None  # None with too few comparisons to see so low a rate.
     branches: dict[str, Errors]
     accepted: dict[str, Rates]
 
@@ -106,12 +106,13 @@ def _figures(writers: Sequence[Sequence[Scored]]) -> Figures:
     pooled = pool([template.scores for template in templates])
     branches = [n for n in templates[0].branches if all(n in t.branches for t in templates)]
     errors = _errors(scores)
+    enough = len(pooled.random) * RANDOM_FMR / 100 >= 1
     return Figures(
         errors.skilled_eer,
         errors.random_eer,
         _interval(scores, "skilled"),
         _interval(scores, "random"),
-        _round(fnmr_at(pooled.genuine, pooled.random, RANDOM_FMR)) if len(pooled.random) else None,
+        _round(fnmr_at(pooled.genuine, pooled.random, RANDOM_FMR)) if enough else None,
         {
             n: _errors([[draw.branches[n] for draw in writer] for writer in writers])
             for n in branches

@@ -17,6 +17,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.optim.swa_utils import update_bn
 
 from edgesig.errors import InputError
 from edgesig.lab.datasets import Writer
@@ -74,17 +75,23 @@ class Siamese(Method[Planes]):
         network = self.network()
         each = BATCH // WRITERS // 2
 
-        def loss() -> Tensor:
+        def draw() -> tuple[Tensor, Tensor]:
             samples, labels = [], []
             for index, writer in enumerate(pick(writers, min(WRITERS, len(writers)), chance)):
                 forged = pick(writer.forged, each, chance) if writer.forged else []
                 samples += pick(writer.genuine, each, chance) + forged
                 labels += [index] * each + [-1] * len(forged)
-            return triplet_loss(_embed(network, samples), torch.tensor(labels))
+            return _stack(samples), torch.tensor(labels)
+
+        def loss() -> Tensor:
+            images, labels = draw()
+            return triplet_loss(nn.functional.normalize(network(images)), labels)
 
         samples = sum(len(writer.genuine) + len(writer.forged) for writer in writers)
         steps = min(max(30, self.epochs * samples // BATCH), self.most_steps)
         fit(network, loss, steps=steps, title="Training", rate=5e-4)
+        # So short a schedule leaves the running statistics near their starting values.
+        update_bn((draw() for _ in range(5)), network)
         return network
 
     def enroller(self, everyone: Sequence[Enrolment[Planes]]) -> Callable[[int], Matcher[Planes]]:
@@ -102,7 +109,8 @@ class Siamese(Method[Planes]):
     def _embedding(self, sample: Planes) -> Tensor:
         """Computed once, since every draw of references meets the same samples again."""
         if id(sample) not in self._embeddings:
-            self._embeddings[id(sample)] = _embed(self._trained, [sample])[0]
+            output = self._trained(_stack([sample]))
+            self._embeddings[id(sample)] = nn.functional.normalize(output)[0]
         return self._embeddings[id(sample)]
 
 
@@ -140,6 +148,5 @@ def _network(channels: int, flat: int, hidden: int, *, ceil: bool) -> nn.Module:
     return nn.Sequential(*layers, nn.Flatten(), *dense)
 
 
-def _embed(network: nn.Module, samples: Sequence[Planes]) -> Tensor:
-    images = torch.from_numpy(np.stack(samples)).float().permute(0, 3, 1, 2)
-    return nn.functional.normalize(network(images))
+def _stack(samples: Sequence[Planes]) -> Tensor:
+    return torch.from_numpy(np.stack(samples)).float().permute(0, 3, 1, 2)
