@@ -19,6 +19,7 @@ from edgesig.service.messages import (
     checked_text,
     new_id,
 )
+from edgesig.service.records import Attempts, Comparison, Done, Picture, SignerList
 from edgesig.service.web.screens import Screens
 
 if TYPE_CHECKING:
@@ -146,27 +147,27 @@ class Api:
         """Report on every device and on the store."""
         return await self.station.health()
 
-    async def signers(self, request: web.Request, given: Search) -> object:
+    async def signers(self, request: web.Request, given: Search) -> SignerList:
         """List the signers whose names hold `search`."""
         return await self._operate("signers", request, given)
 
-    async def unlock(self, request: web.Request, given: Named) -> object:
+    async def unlock(self, request: web.Request, given: Named) -> Done:
         """Lift a lock-out, and forget the failures."""
         return await self._operate("unlock", request, given)
 
-    async def erase(self, request: web.Request, given: Named) -> object:
+    async def erase(self, request: web.Request, given: Named) -> Done:
         """Destroy a signer's signatures and receipts."""
         return await self._operate("erase", request, given)
 
-    async def attempts(self, request: web.Request, given: Recent) -> object:
+    async def attempts(self, request: web.Request, given: Recent) -> Attempts:
         """List attempts, newest first."""
         return await self._operate("attempts", request, given)
 
-    async def receipt(self, request: web.Request, given: ReceiptOf) -> object:
+    async def receipt(self, request: web.Request, given: ReceiptOf) -> Picture:
         """Draw the signature of an accepted attempt."""
         return await self._operate("receipt", request, given)
 
-    async def compare(self, request: web.Request, given: Attempt) -> object:
+    async def compare(self, request: web.Request, given: Attempt) -> Comparison:
         """Draw an accepted signature and its references as SVG, coloured by speed."""
         return await self._operate("compare", request, given)
 
