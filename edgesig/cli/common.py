@@ -44,7 +44,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     console.print(table)
 
 
-def write_private(path: Path, data: bytes, *, overwrite: bool = False) -> None:
+def write_private(path: Path, data: bytes | Iterable[bytes], *, overwrite: bool = False) -> None:
     """Write a whole file or nothing, readable by its owner alone."""
     if path.exists() and not overwrite:
         raise InputError(f"{path} exists already: choose another name, or remove it")
@@ -53,9 +53,12 @@ def write_private(path: Path, data: bytes, *, overwrite: bool = False) -> None:
             draft = Path(folder, "draft")
             draft.touch(0o600)
             with draft.open("wb") as file:
-                file.write(data)
+                file.writelines([data] if isinstance(data, bytes) else data)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
+        parent = os.open(path.parent, os.O_RDONLY)
+        os.fsync(parent)
+        os.close(parent)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
