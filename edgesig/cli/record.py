@@ -1,5 +1,8 @@
 """`edgesig record`: a device's raw input, for a bug report."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -26,9 +29,6 @@ def record(
     config: ConfigOption = None,
 ) -> None:
     """Save a pad's raw input for a bug report. Scribble: do not write your signature."""
-    import asyncio
-    from contextlib import suppress
-
     from edgesig.service.config import load_config
     from firmware_bridge.devices import DeviceError
     from firmware_bridge.pads.topaz import topaz_port
@@ -47,24 +47,25 @@ def record(
     else:
         source = record_evdev(device or settings.pad.device)
 
-    chunks: list[bytes] = []
-
-    async def gather() -> None:
-        chunks.append(await anext(source))
-        typer.echo(f"Recording for {seconds} s; Ctrl-C stops. Do not write a signature.", err=True)
-        async with asyncio.timeout(seconds):
-            async for chunk in source:
-                chunks.append(chunk)
-
     write_private(file, b"")  # Learn that it cannot be saved before anyone writes.
-    try:
-        with suppress(KeyboardInterrupt, TimeoutError):
-            asyncio.run(gather())
-    finally:  # What led up to an unplug is worth keeping.
-        if len(chunks) > 1:
-            write_private(file, b"".join(chunks), overwrite=True)
-            typer.echo(f"Saved {file}")
-        else:
-            file.unlink()
-    if len(chunks) <= 1:
+    with suppress(KeyboardInterrupt):
+        asyncio.run(_save(source, file, seconds))
+    if not file.exists():
         raise DeviceError("the device sent nothing, so nothing was saved")
+    typer.echo(f"Saved {file}")
+
+
+async def _save(source: AsyncIterator[bytes], file: Path, seconds: int) -> None:
+    """Write as it comes, so that what led up to an unplug or a kill is kept."""
+    heard = False
+    try:
+        with file.open("wb", buffering=0) as saved, suppress(TimeoutError):
+            saved.write(await anext(source))
+            typer.echo(f"Recording for {seconds} s; Ctrl-C stops. Write no signature.", err=True)
+            async with asyncio.timeout(seconds):
+                async for chunk in source:
+                    heard = True
+                    saved.write(chunk)
+    finally:
+        if not heard:
+            file.unlink()

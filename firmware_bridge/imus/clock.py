@@ -11,9 +11,9 @@ from statistics import median
 from firmware_bridge.devices import ImuSample
 from firmware_bridge.imus.parser import Reading
 
-RECENT = 24  # Batches that place the line.
+RECENT = 36  # Batches that place the line.
 SLOPES = 160  # Batches that measure the period. Their median ignores the steps that losses make.
-FEWEST = 4
+FEWEST = 6
 BREAK = 0.045  # Seconds. Two batches in a row as late as this mean that the sensor paused.
 
 
@@ -29,7 +29,7 @@ class SampleClock:
         """Date a batch of `size` bytes, all of which had come by the time `arrival`."""
         # Sending takes time, though never a whole period: over USB the baud rate is a fiction.
         sending = min(size / len(readings) * self._byte_seconds, self.period)
-        start = self._observe(readings[-1].number + readings[-1].held, arrival) - sending / 2
+        start = self._observe(readings[-1].number + readings[-1].held, arrival) - sending
         samples = []
         for number, values, _ in readings:
             self._latest = max(start + number * self.period, min(self._latest + 1e-4, arrival))
@@ -38,13 +38,22 @@ class SampleClock:
 
     def _observe(self, number: int, arrival: float) -> float:
         """When sample 0 would have arrived without delay."""
-        recent = self._recent
+        self._recent.append((number, arrival))
+        recent = list(self._recent)
         if len(recent) >= FEWEST:
-            self._slopes.append((arrival - recent[0][1]) / (number - recent[0][0]))
+            third = len(recent) // 3
+            early, late = (
+                min(recent[:third], key=self._start),
+                min(recent[-third:], key=self._start),
+            )
+            self._slopes.append((late[1] - early[1]) / (late[0] - early[0]))
             self.period = median(self._slopes)
-        recent.append((number, arrival))
-        starts = [then - n * self.period for n, then in recent]
-        if self._slopes and min(starts[-2:]) - min(starts) > BREAK + self.period:
-            self._recent = deque(list(recent)[-2:], RECENT)
-            return min(starts[-2:])
-        return min(starts)
+        start, latest = min(map(self._start, recent)), min(map(self._start, recent[-2:]))
+        if self._slopes and latest - start > BREAK + self.period:
+            self._recent = deque(recent[-2:], RECENT)
+            return latest
+        return start
+
+    def _start(self, batch: tuple[int, float]) -> float:
+        number, arrival = batch
+        return arrival - number * self.period

@@ -14,9 +14,9 @@ from firmware_bridge.imus.witmotion import WitMotionParser, WitMotionSetup
 from firmware_bridge.reconnect import Report, keep_connected
 from firmware_bridge.serial_port import SerialPort
 
-# Waking for each sample would cost ten times the CPU. This is no multiple of a sensor's period or
-# an adapter's 16 ms, so now and then a read comes just after a sample, which the clock needs.
-BATCH_SECONDS = 0.0927
+# Waking for each sample would cost several times the CPU. This is no multiple of 10 ms, or of a USB
+# adapter's 16 ms, so now and then a read comes just after a sample, which the clock needs.
+BATCH_SECONDS = 0.073
 BOOT_SECONDS = 3.0  # Opening the port restarts many boards.
 SILENCE_SECONDS = 0.5
 FIXED_RATE = 100.0

@@ -18,7 +18,7 @@ SEND_AT_100_HZ = b"\xff\xaa\x03\x09\x00"
 SAVE = b"\xff\xaa\x00\x00\x00"
 BAUD_CODES = {9600: 2, 115200: 6, 57600: 5, 230400: 7, 38400: 4, 19200: 3, 4800: 1}
 COMMAND_SECONDS = 0.15
-LISTEN_SECONDS = 0.5
+LISTEN_SECONDS = 0.3
 FULL_RATE, LOWEST_RATE = 75, 20  # Samples a second, as measured over that short time.
 
 

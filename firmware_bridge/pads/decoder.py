@@ -8,7 +8,7 @@ from typing import NamedTuple
 from firmware_bridge.devices import Dropped, PenSample
 from firmware_bridge.pads import codes
 from firmware_bridge.pads.codes import Axis, Description, Event, State
-from firmware_bridge.pads.fingers import AnonymousFingers, slotted
+from firmware_bridge.pads.fingers import AnonymousFingers, Finger, slotted
 from firmware_bridge.pads.settings import PadSettings
 from firmware_bridge.pads.surface import Surface
 
@@ -19,6 +19,7 @@ POSITION_AXES = (FINGER_AXES, POINTER_AXES, SHIFTED_AXES)
 
 POINTER = -1  # The identity of a pen, or of the one touch that a simple screen can tell.
 NEAR_CORNER = 0.02  # Of the surface. Only from this close is a move to 0,0 believed.
+JITTER = 0.003  # Of the surface.
 
 
 @dataclass(frozen=True)
@@ -152,13 +153,25 @@ class Decoder:
             self._anonymous or codes.ABS_MT_TRACKING_ID in self._sent
         )
         if multitouch and keys.isdisjoint(codes.WRITING_TOOLS):
+            alone = len(fingers) == 1
             return {
-                identity: Contact(FINGER_AXES, finger)
+                identity: Contact(FINGER_AXES, self._steadied(finger) if alone else finger)
                 for identity, finger in fingers.items()
                 if not finger.get(codes.ABS_MT_DISTANCE)
             }
         pointer = self._pointer()
         return {POINTER: pointer} if down and pointer else {}
+
+    def _steadied(self, finger: Finger) -> Finger:
+        """A lone finger where the kernel's pointer has it, which is with its jitter filtered."""
+        pointer = {
+            own: self._state.values[shared]
+            for own, shared in zip(FINGER_AXES, POINTER_AXES, strict=True)
+            if shared in self._sent
+            and abs(self._state.values.get(shared, math.inf) - finger.get(own, 0))
+            <= JITTER * self._axes[own].span
+        }
+        return finger | pointer
 
     def _pointer(self) -> Contact | None:
         shifted = self._sent.isdisjoint(POINTER_AXES) and not self._sent.isdisjoint(SHIFTED_AXES)

@@ -20,6 +20,7 @@ FORMS = {
 
 LONGEST_SILENCE = 30.0  # Seconds inside a stroke. A longer gap is the wall clock being set.
 USUAL_FRAME = 0.008
+SLOTS = 256
 
 
 def read_recording(text: str) -> list[PenSample]:
@@ -49,6 +50,8 @@ def parse(text: str) -> tuple[dict[int, Axis], list[Event]]:
             event = Event(float(found[1]), int(found[2], 16), int(found[3], 16), int(found[4]))
             if (event.type, event.code) == (codes.EV_SYN, codes.SYN_DROPPED):
                 raise ValueError(f"line {number}: the kernel dropped events here; record it again")
+            if event[1:3] == (codes.EV_ABS, codes.ABS_MT_SLOT) and not 0 <= event.value < SLOTS:
+                raise ValueError(f"line {number}: no screen has a finger number {event.value}")
             events.append(event)
         elif tag == "A" and (found := AXIS.fullmatch(rest)):
             axes[int(found[1], 16)] = Axis(int(found[2]), int(found[3]), int(found[6] or 0))

@@ -40,6 +40,8 @@ class SimulatedPad(SimulatedDevice[PenSample | Dropped]):
             while self._imu and motion and motion[0].t <= t:
                 self._imu.send([motion.popleft()])
             self.send(decoder.feed(frame))
+        if self._imu:
+            self._imu.send(list(motion))
 
     def drop_events(self) -> None:
         """Report that the kernel's queue overflowed."""

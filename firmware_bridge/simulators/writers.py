@@ -49,16 +49,16 @@ class SyntheticWriter:
             raise ValueError(f"a synthetic signature takes {SECONDS[0]} to {SECONDS[1]} seconds")
         self._seed = seed
         rng = np.random.default_rng([seed, 0])
-        self._plan = _invent(rng, seconds or rng.uniform(2.5, 3.4))
+        self._plan = _invent(rng, seconds or rng.uniform(2.5, 3.3))
 
     def sign(self, attempt: int) -> list[PenSample]:
         rng = np.random.default_rng([self._seed, 1, attempt])
-        return _perform(_vary(self._plan, rng, 1.0), rng, tremor=0.004)
+        return _perform(_vary(self._plan, rng, 1.0), rng, tremor=0.01)
 
     def forge(self, attempt: int) -> list[PenSample]:
         """A practised copy of the shape: slower, and with the forger's own rhythm and grip."""
         rng = np.random.default_rng([self._seed, 2, attempt])
-        plan = _vary(self._plan, rng, 1.5)
+        plan = _vary(self._plan, rng, 1.1)
         beats = _rhythm(rng, plan.targets, plan.inked, by_length=0.6)
         seconds = plan.beats.sum() * rng.uniform(1.6, 2.1)
         copy = replace(
@@ -158,16 +158,21 @@ def _vary(plan: Plan, rng: np.random.Generator, amount: float) -> Plan:
     def factor(spread: float, size: int = 1) -> Floats:
         return rng.lognormal(0, spread * amount, size)
 
-    wander = np.cumsum(_scatter(rng, count + 1, 0.03 * amount))
-    targets = plan.targets + wander + _scatter(rng, count + 1, 0.08 * amount)
-    targets = targets.real + targets.imag * (rng.normal(0, 0.04 * amount) + 1j * factor(0.05))
-    beats = plan.beats * factor(0.1, count)
+    # Letters swell and shrink together with their neighbours, and errors of aim add up.
+    sizes = np.convolve(factor(0.2, count + 2), np.ones(3) / 3, "valid")
+    baseline = np.convolve(np.pad(plan.targets.imag, 2, "edge"), np.ones(5) / 5, "valid")
+    across = np.diff(plan.targets.real) * (sizes - 1)
+    upwards = (plan.targets.imag - baseline)[1:] * (sizes - 1)
+    wander = np.cumsum(across + _scatter(rng, count, 0.06 * amount)) + 1j * upwards
+    aims = plan.targets + np.append(0, wander) + _scatter(rng, count + 1, 0.11 * amount)
+    slanted = aims.real + aims.imag * (rng.normal(0, 0.04 * amount) + 1j * factor(0.05))
+    beats = plan.beats * factor(0.17, count)
     return replace(
         plan,
-        targets=targets * np.exp(1j * rng.normal(0, 0.02 * amount)),
-        bends=plan.bends * factor(0.08, count) + rng.normal(0, 0.05 * amount, count),
-        beats=_paced(beats, plan.inked, plan.beats.sum() * factor(0.04)[0]),
-        forces=plan.forces * factor(0.06) + rng.normal(0, 0.04 * amount, count + 1),
+        targets=slanted * np.exp(1j * rng.normal(0, 0.02 * amount)),
+        bends=plan.bends * factor(0.12, count) + rng.normal(0, 0.1 * amount, count),
+        beats=_paced(beats, plan.inked, plan.beats.sum() * factor(0.05)[0]),
+        forces=plan.forces * factor(0.06) + rng.normal(0, 0.06 * amount, count + 1),
         overlap=plan.overlap * factor(0.04)[0],
         width=plan.width * factor(0.04)[0],
         tilt=plan.tilt + rng.normal(0, 1.5, 2),
