@@ -80,7 +80,7 @@ def _contrast(image: Image.Image) -> Grey:
     paper = ~_brightest(~_brightest(np.pad(grey, 2 * reach, mode="edge"), reach), reach)
     floor = np.uint8(max(1, paper.max() // 3))  # In the dark, noise would pass for ink.
     contrast = ((paper - grey) * np.float32(255) / np.maximum(paper, floor)).astype(np.uint8)
-    return contrast - np.minimum(contrast, _roughness(contrast, 6 * reach))
+    return contrast - np.minimum(contrast, _roughness(contrast, paper, reach))
 
 
 def _is_light_on_dark(grey: Grey, reach: int) -> bool:
@@ -99,14 +99,27 @@ def _brightest(grey: Grey, reach: int) -> Grey:
     return grey
 
 
-def _roughness(contrast: Grey, block: int) -> Grey:
+def _roughness(contrast: Grey, paper: Grey, reach: int) -> Grey:
     """The contrast that noise or the grain of a desk reaches near each pixel."""
-    rows, columns = (max(1, side // block) for side in contrast.shape)
+    step = max(1, reach // 4)
+    rows, columns = (max(1, side // (4 * reach)) for side in contrast.shape)
     samples = Image.fromarray(contrast).resize((columns * 16, rows * 16), Image.Resampling.NEAREST)
     blocks = np.asarray(samples).reshape(rows, 16, columns, 16).swapaxes(1, 2)
     usual = np.sort(blocks.reshape(rows, columns, -1), kind="stable")[..., 64]  # The lower quarter.
-    rough = Image.fromarray(np.minimum(usual, 85) * np.uint8(3))
-    return np.asarray(rough.resize(contrast.shape[::-1], Image.Resampling.BILINEAR))
+    rough = np.minimum(usual, 63) * np.uint8(4)
+    # Beside the sheet's edge a block holds both. Its dark side is desk, as rough as any nearby.
+    coarse = paper[::step, ::step]
+    share = ndimage.minimum_filter(coarse, 3) / (_brightest(np.pad(coarse, 32), 32) + np.float32(1))
+    sheet, desk = (_resized(r, coarse.shape) for r in (rough, ndimage.maximum_filter(rough, 5)))
+    # A strip of desk along the frame is too narrow to fill a block.
+    in_frame = np.zeros(coarse.shape, bool)
+    in_frame[16:-16, 16:-16] = True
+    desk = np.where(in_frame | (share > 0.6), desk, np.uint8(255))
+    return _resized(np.where(share < 0.8, desk, sheet), contrast.shape)
+
+
+def _resized(grey: Grey, shape: tuple[int, ...]) -> Grey:
+    return np.asarray(Image.fromarray(grey).resize((shape[1], shape[0]), Image.Resampling.BILINEAR))
 
 
 def _signature_parts(labels: NDArray[np.int32], firm: NDArray[np.intp]) -> Mask:
