@@ -12,12 +12,15 @@ from numpy.typing import NDArray
 from edgesig.signature import Floats, Signature
 
 POINTS = 128
-SHAPE = (3, 3, POINTS)  # For each track: x, y, and the share of each point that is in contact.
+# Each track has x, y, and the share of each point that is in contact.
+OUTLINE = np.dtype([("tracks", "<i2", (3, 3, POINTS)), ("seconds_of_ink", "<f4")])
 UNIT = 4096  # Tracks are kept as 16-bit fixed-point numbers.
 # For each track: the degree of the polynomial by which a copy's pace may differ, and the misfit
 # under which it is a copy. Real writers' closest pairs are a little above.
 DEGREES = (2, 2, 7)
 LIMITS = (0.026, 0.026, 0.016)
+# Longer ink has finer detail, and more samples to average noise over, so its limits tighten.
+LONG_SECONDS = 4.0
 DOT = 0.035  # Of the time in contact.
 SHORT_LIST = 2
 HOPELESS = 0.45  # A first estimate of the misfit above this never refines to a copy's.
@@ -31,42 +34,43 @@ _PACES = legvander(np.linspace(-1, 1, POINTS), max(DEGREES))
 _TRUST = np.where((_GRID < 2) | (_GRID >= POINTS - 2), 0.1, 1.0)
 
 
-def outline(signature: Signature) -> NDArray[np.int16]:
+def outline(signature: Signature) -> NDArray[np.void]:
     down = signature.contact
     t, stroke = signature.t[down], signature.stroke[down]
     if len(t) < 2:
-        return np.zeros(SHAPE, np.int16)
+        return np.zeros((), OUTLINE)
     points = np.column_stack([signature.x[down], signature.y[down]])
     points -= points.mean(axis=0)
-    core = _without_end_dots(t, stroke)
+    inked = np.r_[0, np.cumsum(np.diff(t) * (np.diff(stroke) == 0))]
+    core = _without_end_dots(inked, stroke)
     tracks = np.stack(
         [
             _track(t, points, stroke),
             _track(t[core], points[core], stroke[core]),
-            _track(_travelled(t, points, stroke), points, stroke),
+            _track(_travelled(inked, points, stroke), points, stroke),
         ]
     )
     tracks[..., :2] -= tracks[..., :2].mean(axis=1, keepdims=True)
     tracks[..., :2] *= 7 / (np.abs(tracks[..., :2]).max() or 1)
-    return np.rint(tracks * UNIT).astype(np.int16).transpose(0, 2, 1)
+    return np.array((np.rint(tracks * UNIT).transpose(0, 2, 1), inked[-1]), OUTLINE)
 
 
-def distance(new: NDArray[np.int16], earlier: NDArray[np.int16]) -> float:
+def distance(new: np.void, earlier: NDArray[np.void]) -> float:
     """The misfit with the closest earlier outline, as a multiple of the limit for a copy."""
+    strictness = np.sqrt(np.maximum(earlier["seconds_of_ink"] / LONG_SECONDS, 1))
     best = np.inf
     for number, (degree, limit) in enumerate(zip(DEGREES, LIMITS, strict=True)):
-        track = new[number].T / UNIT
-        rough = _rough_misfits(track, earlier[:, number])
+        track, others = new["tracks"][number].T / UNIT, earlier["tracks"][:, number]
+        rough = _rough_misfits(track, others)
         for candidate in np.argsort(rough)[:SHORT_LIST]:
             if rough[candidate] < HOPELESS:
-                other = earlier[candidate, number].T / UNIT
-                best = min(best, _misfit(track, other, degree) / limit)
+                misfit = _misfit(track, others[candidate].T / UNIT, degree)
+                best = min(best, misfit * float(strictness[candidate]) / limit)
     return best
 
 
-def _without_end_dots(t: Floats, stroke: NDArray[np.int32]) -> slice:
-    inked = np.r_[0, np.cumsum(np.diff(t) * (np.diff(stroke) == 0))]
-    edges = np.r_[0, np.flatnonzero(np.diff(stroke)) + 1, len(t)]
+def _without_end_dots(inked: Floats, stroke: NDArray[np.int32]) -> slice:
+    edges = np.r_[0, np.flatnonzero(np.diff(stroke)) + 1, len(stroke)]
     first, last = np.searchsorted(inked, [DOT * inked[-1], (1 - DOT) * inked[-1]])
     return slice(edges[edges <= first][-1], max(2, edges[edges > last][0]))
 
@@ -82,13 +86,11 @@ def _resample(at: Floats, clock: Floats, values: Floats) -> Floats:
     return np.column_stack([np.interp(at, clock, column) for column in values.T])
 
 
-def _travelled(t: Floats, points: Floats, stroke: NDArray[np.int32]) -> Floats:
+def _travelled(inked: Floats, points: Floats, stroke: NDArray[np.int32]) -> Floats:
     """Distance along the smoothed path, in a frame that no scaling of either axis changes."""
-    lifts = np.diff(stroke) != 0
-    inked = np.diff(t) * ~lifts
-    reach = inked.sum() / 150
-    # On this clock strokes lie just too far apart for the smoothing to join them.
-    clock = np.r_[0, np.cumsum(inked + lifts * 1e3 * reach)]
+    reach = inked[-1] / 150
+    # On this clock strokes lie too far apart for the smoothing to join them.
+    clock = inked + np.r_[0, np.cumsum(np.diff(stroke) != 0)] * 1e3 * reach
     smooth = sum(_resample(clock + lag, clock, points) for lag in np.linspace(-reach, reach, 7))
     steps = np.diff(smooth, axis=0)
     lengths = np.hypot(*steps.T)
@@ -135,7 +137,7 @@ def _misfit(track: Floats, earlier: Floats, degree: int) -> float:
         at = at + paces @ change[1:]
     gaps = np.hypot(*(left[:, 0] - left[:, 1] * change[0]).reshape(POINTS, 2).T)
     radius = np.sqrt(np.trace(np.cov(target.T, aweights=weight, bias=True)))
-    return float(np.average(gaps, weights=weight) / radius)
+    return float(np.average(gaps, weights=weight) / (radius + 1e-9))
 
 
 def _solver(columns: Floats, weight: Floats) -> Floats:

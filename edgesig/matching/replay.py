@@ -17,8 +17,8 @@ _PEN, _SCAN = b"P1", b"S1"
 
 def fingerprint(sample: Sample) -> bytes:
     if isinstance(sample, Scan):
-        return _SCAN + scan_copies.outline(sample).astype("<i2").tobytes()
-    return _PEN + pen_copies.outline(sample).astype("<i2").tobytes()
+        return _SCAN + scan_copies.outline(sample).tobytes()
+    return _PEN + pen_copies.outline(sample).tobytes()
 
 
 def is_replay(fingerprint: bytes, earlier: Sequence[bytes]) -> bool:
@@ -29,10 +29,7 @@ def is_replay(fingerprint: bytes, earlier: Sequence[bytes]) -> bool:
 def distance(fingerprint: bytes, earlier: Sequence[bytes]) -> float:
     """How far the closest earlier sample is; under 1 it is a copy."""
     kind = fingerprint[:2]
-    alike = [other for other in earlier if other[:2] == kind]
-    if not alike:
-        return np.inf
-    numbers = np.frombuffer(b"".join([fingerprint, *alike]), "<i2").reshape(len(alike) + 1, -1)
     copies = scan_copies if kind == _SCAN else pen_copies
-    outlines = numbers[:, 1:].reshape(-1, *copies.SHAPE)
-    return copies.distance(outlines[0], outlines[1:])
+    alike = b"".join(other[2:] for other in [fingerprint, *earlier] if other[:2] == kind)
+    outlines = np.frombuffer(alike, copies.OUTLINE)
+    return copies.distance(outlines[0], outlines[1:]) if len(outlines) > 1 else np.inf

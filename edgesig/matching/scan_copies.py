@@ -11,7 +11,7 @@ from edgesig.matching.scans import binarise
 from edgesig.signature import Scan
 
 RINGS, HARMONICS = 24, 32
-SHAPE = (RINGS, HARMONICS, 2)  # Real and imaginary parts.
+OUTLINE = np.dtype([("rings", "<i2", (RINGS, HARMONICS, 2))])  # Real and imaginary parts.
 UNIT = 32767
 LIMIT = 0.14  # One minus the correlation, under which a scan is a copy.
 SHORT_LIST = 16
@@ -22,7 +22,7 @@ _RADII = (np.arange(RINGS)[:, None] + 0.5) * RADIUS / RINGS
 _FINE_RADII = (np.arange(FINE_RINGS) + 0.5) * RADIUS / FINE_RINGS
 
 
-def outline(scan: Scan) -> NDArray[np.int16]:
+def outline(scan: Scan) -> NDArray[np.void]:
     ink = np.argwhere(binarise(scan)).astype(float)
     ink -= ink.mean(axis=0)
     variances, axes = np.linalg.eigh(ink.T @ ink / len(ink))
@@ -36,12 +36,14 @@ def outline(scan: Scan) -> NDArray[np.int16]:
     detail = _blurred(harmonics, 0.07) - _blurred(harmonics, 0.25)
     detail[:, 0] /= np.sqrt(2)  # The other harmonics each stand for a pair.
     detail *= UNIT / np.linalg.norm(detail)
-    return np.rint(np.dstack([detail.real, detail.imag])).astype(np.int16)
+    return np.array((np.rint(np.dstack([detail.real, detail.imag])),), OUTLINE)
 
 
-def distance(new: NDArray[np.int16], earlier: NDArray[np.int16]) -> float:
+def distance(new: np.void, earlier: NDArray[np.void]) -> float:
     """The misfit with the closest earlier outline, as a multiple of the limit for a copy."""
-    rings, others = (part.astype(np.float32).view(np.complex64)[..., 0] for part in (new, earlier))
+    rings, others = (
+        part["rings"].astype(np.float32).view(np.complex64)[..., 0] for part in (new, earlier)
+    )
     # The harmonics' sizes are the same at every turn, which picks the likely ones cheaply.
     likeness = np.abs(others).reshape(len(others), -1) @ np.abs(rings).ravel()
     likely = others[np.argsort(likeness)[-SHORT_LIST:]]
