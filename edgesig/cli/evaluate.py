@@ -38,6 +38,12 @@ def evaluate(
         bool,
         typer.Option("--cheap-screen", help="Halve the rate, coarsen the pixels, drop pressure."),
     ] = False,
+    photos: Annotated[
+        bool, typer.Option("--photos", help="Turn each scan into a tilted, shadowed photo.")
+    ] = False,
+    unseen: Annotated[
+        bool, typer.Option("--unseen", help="Leave out writers that the models were trained on.")
+    ] = False,
     models: Annotated[Path | None, typer.Option(help="A folder from `edgesig train`.")] = None,
     calibration: Annotated[
         Path | None, typer.Option(help="A file from `edgesig calibrate`.")
@@ -55,6 +61,11 @@ def evaluate(
     own = {name: path for name, path in [("models", models), ("calibration", calibration)] if path}
     if own and method != "edgesig":
         raise InputError(f"--{next(iter(own))} is for edgesig's own verifier, not for {method}")
+    if cheap_screen and photos:
+        raise InputError("--cheap-screen is for pen data and --photos for scans; give one")
+    degraded: evaluation.Degraded = (
+        "a cheap screen" if cheap_screen else "photos" if photos else None
+    )
     if report:
         _check_report(report)
     chosen = open_method(method, **own)
@@ -66,10 +77,12 @@ def evaluate(
     if draws is not None:
         protocol = replace(protocol, draws=draws, first=protocol.first or not draws)
 
-    prepared = evaluation.prepare(chosen, data, cheap_screen=cheap_screen, limit=protocol.writers)
+    prepared = evaluation.prepare(chosen, data, degraded=degraded, limit=protocol.writers)
+    if unseen:
+        prepared = evaluation.only_unseen(chosen, prepared)
     result = evaluation.evaluate(chosen, prepared, protocol)
     name = prepared[0].dataset
-    figures = summary.summarise(result, method, name, cheap_screen=cheap_screen, note=chosen.note)
+    figures = summary.summarise(result, method, name, degraded=degraded, note=chosen.note)
     if report:
         write_private(report, page(result, figures).encode(), overwrite=True)
     if json:

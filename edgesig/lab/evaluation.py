@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -14,11 +14,14 @@ from edgesig.lab.datasets import Writer
 from edgesig.lab.methods.method import Enrolment, Match, Matcher, Method, touching
 from edgesig.lab.metrics import Scores
 from edgesig.lab.parallel import parallel_map
+from edgesig.lab.photos import photograph
 from edgesig.lab.protocol import Protocol, Trial, trials
-from edgesig.signature import Sample
+from edgesig.lab.provenance import digest
+from edgesig.signature import Sample, Scan
 
 F = TypeVar("F")
 T = TypeVar("T")
+Degraded: TypeAlias = Literal["a cheap screen", "photos"] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,16 +47,27 @@ class Evaluation:
 
 
 def prepare(
-    method: Method[F], data: Path, *, cheap_screen: bool = False, limit: int | None = None
+    method: Method[F], data: Path, *, degraded: Degraded = None, limit: int | None = None
 ) -> list[Writer[tuple[F, float]]]:
     """Read a data set into the method's features, each with the time that it took."""
 
     def features(sample: Sample) -> tuple[F, float]:
-        if cheap_screen:
+        if degraded == "a cheap screen":
             sample = datasets.cheap_screen(touching(sample, "--cheap-screen"))
+        elif degraded == "photos":
+            if not isinstance(sample, Scan):
+                raise InputError("--photos needs pictures, and this is pen data")
+            sample = photograph(sample, np.random.default_rng(int(digest(sample), 16)))
         return _timed(method.prepare, sample)
 
     return datasets.load(data, features, limit)
+
+
+def only_unseen(method: Method[F], writers: list[Writer[T]]) -> list[Writer[T]]:
+    seen = method.seen(writers)
+    if len(seen) == len(writers):
+        raise InputError("the models were trained on every writer of this data set")
+    return [writer for writer in writers if writer.name not in seen]
 
 
 def evaluate(

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import msgspec
 import numpy as np
 
-from edgesig.lab.evaluation import Evaluation, Scored
+from edgesig.lab.evaluation import Degraded, Evaluation, Scored
 from edgesig.lab.metrics import Forgery, Scores, fnmr_at, interval, mean_eer, pool
 
 TRIES = 5  # Before a signer is locked out.
@@ -48,7 +48,7 @@ class Summary(Errors):
 
     method: str
     data: str
-    cheap_screen: bool
+    degraded: Degraded
     writers: int
     references: int
     draws: int
@@ -65,7 +65,7 @@ class Summary(Errors):
 
 
 def summarise(
-    evaluation: Evaluation, method: str, data: str, *, cheap_screen: bool = False, note: str = ""
+    evaluation: Evaluation, method: str, data: str, *, degraded: Degraded = None, note: str = ""
 ) -> Summary:
     first, drawn = (_figures(r) if r[0] else None for r in (evaluation.first, evaluation.drawn))
     lead = first or drawn
@@ -76,7 +76,8 @@ def summarise(
     if evaluation.seen:
         notes.append(
             f"The models were trained on this data ({len(evaluation.seen)} of its "
-            f"{len(evaluation.writers)} writers), so expect more errors with new writers."
+            f"{len(evaluation.writers)} writers), so expect more errors with new writers. "
+            "--unseen leaves them out."
         )
     if evaluation.left_out:
         notes.append(f"Left out, with too few genuine samples: {', '.join(evaluation.left_out)}.")
@@ -87,7 +88,7 @@ def summarise(
         lead.random_eer,
         method,
         data,
-        cheap_screen,
+        degraded,
         len(evaluation.writers),
         evaluation.protocol.references,
         evaluation.protocol.draws,
@@ -149,10 +150,10 @@ def _round(rate: float) -> float | None:
 
 
 def headline(summary: Summary) -> str:
-    screen = " as a cheap screen" if summary.cheap_screen else ""
+    version = f" as {summary.degraded}" if summary.degraded else ""
     size = f", {summary.parameters:,} parameters" if summary.parameters else ""
     return (
-        f"{summary.method} on {summary.data}{screen}: {summary.writers} writers, "
+        f"{summary.method} on {summary.data}{version}: {summary.writers} writers, "
         f"{summary.milliseconds:g} ms a verification{size}"
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from edgesig.lab.datasets import Writer
 from edgesig.lab.methods.method import Enrolment, Match, Matcher, Method
@@ -34,5 +35,5 @@ class Default(Method[Features]):
 
         return enrol
 
-    def seen(self, writers: Sequence[Writer[Features]]) -> list[str]:
+    def seen(self, writers: Sequence[Writer[Any]]) -> list[str]:
         return seen_writers(self._learned, writers)

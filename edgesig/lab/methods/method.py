@@ -59,7 +59,7 @@ class Method(ABC, Generic[F]):
     def enroller(self, everyone: Sequence[Enrolment[F]]) -> Callable[[int], Matcher[F]]:
         """Learn what a group shares, and return a function that enrols its nth writer."""
 
-    def seen(self, writers: Sequence[Writer[F]]) -> list[str]:
+    def seen(self, writers: Sequence[Writer[Any]]) -> list[str]:
         """Those writers that the method's ready-made models were trained on."""
         return []
 
@@ -81,9 +81,9 @@ def touching(sample: Sample, user: str) -> Signature:
         raise InputError(f"{user} needs pen data, and this is a picture")
     if not (kept := sample.contact).any():
         raise InputError("the pen never touched the pad")
-    t, x, y, stroke = (values[kept] for values in (sample.t, sample.x, sample.y, sample.stroke))
+    t, x, y = sample.t[kept], sample.x[kept], sample.y[kept]
     pressure = None if sample.pressure is None else sample.pressure[kept]
-    return Signature(t, x, y, stroke, pressure, motion=sample.motion)
+    return Signature(t, x, y, sample.stroke[kept], pressure, motion=sample.motion)
 
 
 def others_references(everyone: Sequence[Enrolment[F]], index: int) -> list[F]:
