@@ -1,6 +1,7 @@
 """`edgesig demo --web`: the real daemon, with a browser as its pad, its till and its relay."""
 
 import asyncio
+import logging
 import os
 import signal
 import sys
@@ -26,6 +27,7 @@ RELAY = GpioSettings(accept=17, reject=27, ready=22, fault=23, pulse=3.0, source
 
 
 def run(port: int) -> None:
+    logging.disable(logging.WARNING)  # That no page is open yet is no news here.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     with tempfile.TemporaryDirectory(prefix="edgesig-") as folder, suppress(KeyboardInterrupt):
         asyncio.run(_serve(Path(folder), WebSettings(port=port)))

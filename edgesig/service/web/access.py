@@ -1,5 +1,6 @@
 """Who may ask what: the Host, Origin and token checks that every request passes."""
 
+import hmac
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeAlias
@@ -69,10 +70,7 @@ class Access:
 
     def only(self, role: Role, handler: Handler) -> Handler:
         async def guarded(request: web.Request) -> web.StreamResponse:
-            if role is Role.KIOSK and not (is_local(request) or self._tablet):
-                raise web.HTTPForbidden(
-                    text="the kiosk runs on the device itself, unless web.tls.tablet is set"
-                )
+            self._check_listener(request, role)
             shown = self.tokens.role_of(token_of(request))
             if shown is None:
                 raise web.HTTPUnauthorized(
@@ -84,6 +82,19 @@ class Access:
             return await handler(request)
 
         return guarded
+
+    async def prove(self, request: web.Request) -> web.Response:
+        """Show a page that this is the daemon, and not another user who has taken its port."""
+        role = Role(request.match_info["role"])
+        self._check_listener(request, role)
+        key, challenge = self.tokens.read(role), request.match_info["challenge"]
+        return web.Response(text=hmac.digest(key.encode(), challenge.encode(), "sha256").hex())
+
+    def _check_listener(self, request: web.Request, role: Role) -> None:
+        if role is Role.KIOSK and not (is_local(request) or self._tablet):
+            raise web.HTTPForbidden(
+                text="the kiosk runs on the device itself, unless web.tls.tablet is set"
+            )
 
     @web.middleware
     async def check_site(self, request: web.Request, handler: Handler) -> web.StreamResponse:

@@ -25,6 +25,8 @@ from edgesig.service.web.screens import Screens
 if TYPE_CHECKING:
     from edgesig.service.station import Station
 
+MIN_ID = 16
+
 Area: TypeAlias = tuple[float, float, float, float]  # Left, top, width and height, from 0 to 1.
 Text: TypeAlias = Annotated[str, Meta(max_length=MAX_TEXT)]
 Name: TypeAlias = Annotated[str, Meta(min_length=1, max_length=MAX_TEXT)]
@@ -35,10 +37,19 @@ class Sale(Struct, forbid_unknown_fields=True):
     """Who must sign, and what for. `id` must never be used for another sale: take a UUID."""
 
     signer: Name
-    id: Name = field(default_factory=new_id)
+    id: Annotated[Text, Meta(extra_json_schema={"minLength": MIN_ID})] = field(
+        default_factory=new_id
+    )
     reference: Text = ""
     amount: Text = ""
     deadline: Annotated[float, Meta(gt=0, le=MAX_DEADLINE)] = DEFAULT_DEADLINE
+
+    def __post_init__(self) -> None:
+        if len(self.id) < MIN_ID:
+            raise ValueError(
+                f"`id` needs at least {MIN_ID} characters: use a UUID. A counter that restarts "
+                "would be given an earlier sale's outcome"
+            )
 
 
 class SaleId(Struct, forbid_unknown_fields=True):

@@ -16,7 +16,7 @@ PROBLEMS = (
     "400: bad input. 401: no valid token. 403: another role's token, or a foreign Host or Origin. "
     "404: not found. 413: the body is too large. 503: the store failed."
 )
-NOT_JSON = {
+NOT_JSON: dict[type, dict[str, Any]] = {
     web.StreamResponse: {"101": {"description": "A WebSocket."}},
     web.Response: {"200": {"description": "Text.", "content": {"text/plain": {}}}},
 }
@@ -43,7 +43,7 @@ def document() -> dict[str, Any]:
 
 def _operation(route: Route, schemas: dict[str, Any]) -> dict[str, Any]:
     success = NOT_JSON.get(route.gives) or {"200": {"description": "Done.", **_json(route.gives)}}
-    operation = {
+    operation: dict[str, Any] = {
         "operationId": route.work.__name__,
         "summary": inspect.getdoc(route.work),
         "tags": [route.role],

@@ -50,7 +50,7 @@ async def _read(request: web.Request, kind: Any) -> Any:
         return msgspec.json.decode((await request.read()).decode("utf-8-sig"), type=kind)
     except UnicodeError:
         raise InputError("the request is not UTF-8") from None
-    except msgspec.MsgspecError as error:
+    except (msgspec.MsgspecError, web.RequestPayloadError) as error:
         raise InputError(str(error)) from None
 
 

@@ -1,6 +1,7 @@
 """Puts the API and the pages together, and listens."""
 
 import asyncio
+import errno
 import mimetypes
 import ssl
 from collections.abc import AsyncIterator
@@ -65,6 +66,7 @@ def build_app(
     app.on_shutdown.append(screens.close)
     for route in ROUTES:
         app.router.add_route(route.method, route.path, access.only(route.role, route.bind(api)))
+    app.router.add_get("/pages/proof/{role:kiosk|operator}/{challenge:[0-9a-f]{32}}", access.prove)
     files = {f"/pages/{path.name}": path for path in PAGES.glob("*.*") if path.suffix != ".html"}
     files["/"] = PAGES / "kiosk.html"
     files["/operator"] = PAGES / "operator.html"
@@ -90,7 +92,12 @@ async def listening(app: web.Application, settings: WebSettings) -> AsyncIterato
         sites.append((tls.host, tls.port, _tls_context(tls)))
     # Cancelling the handler of a client that has gone is what frees the pad.
     runner = web.AppRunner(
-        app, handler_cancellation=True, access_log=None, auto_decompress=False, shutdown_timeout=0.5
+        app,
+        handler_cancellation=True,
+        access_log=None,
+        auto_decompress=False,
+        keepalive_timeout=75,
+        shutdown_timeout=0.5,
     )
     await runner.setup()
     try:
@@ -98,7 +105,9 @@ async def listening(app: web.Application, settings: WebSettings) -> AsyncIterato
             try:
                 await web.TCPSite(runner, host, port, ssl_context=context).start()
             except OSError as error:
-                raise FaultError(f"cannot listen on {host}, port {port}: {error}") from None
+                in_use = error.errno == errno.EADDRINUSE
+                cause = "it is in use, so choose another" if in_use else error.strerror
+                raise FaultError(f"cannot listen on {host}, port {port}: {cause}") from None
         yield
     finally:
         await runner.cleanup()

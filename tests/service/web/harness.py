@@ -18,21 +18,15 @@ from edgesig.service.web.tokens import Role, Tokens
 from firmware_bridge.pads.settings import PadSettings
 from firmware_bridge.simulators.pad import SimulatedPad
 from firmware_bridge.simulators.writers import SyntheticWriter
+from tests.waiting import until
 
 ADA, STRANGER = SyntheticWriter(0, seconds=2.5), SyntheticWriter(5, seconds=2.5)
 BROWSER = PadSettings(kind="browser")
-PATIENCE = 60
 
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
-
-
-async def until(condition):
-    async with asyncio.timeout(PATIENCE):
-        while not condition():
-            await asyncio.sleep(0.01)
 
 
 @dataclass

@@ -13,9 +13,11 @@ from hypothesis import strategies as st
 from edgesig.service.messages import Request
 from edgesig.service.web.openapi import document
 from edgesig.service.web.routes import ROUTES
-from tests.service.web.harness import ADA, STRANGER, daemon_in, until
+from tests.service.web.harness import ADA, STRANGER, daemon_in
+from tests.waiting import until
 
 DOCS = Path(__file__).parents[3] / "docs"
+FIRST, SECOND = "the-first-sale-1", "the-second-sale-2"
 
 
 async def outcomes(daemon):
@@ -24,36 +26,38 @@ async def outcomes(daemon):
 
 
 async def test_a_till_hears_the_outcome_and_nothing_else(daemon):
-    assert await daemon.sell(ADA.sign(7), signer="ada", id="a") == {
-        "id": "a",
+    assert await daemon.sell(ADA.sign(7), signer="ada", id=FIRST) == {
+        "id": FIRST,
         "outcome": "accepted",
     }
-    refused = await daemon.sell(STRANGER.sign(7), signer="ada", id="b")
-    assert refused == {"id": "b", "outcome": "rejected"}
-    _, again = await daemon.ask("till", "/v1/verify", {"signer": "ada", "id": "a"})
-    assert again == {"id": "a", "outcome": "accepted", "repeated": True}
-    _, changed = await daemon.ask("till", "/v1/verify", {"signer": "ada", "id": "a", "amount": "9"})
+    refused = await daemon.sell(STRANGER.sign(7), signer="ada", id=SECOND)
+    assert refused == {"id": SECOND, "outcome": "rejected"}
+    _, again = await daemon.ask("till", "/v1/verify", {"signer": "ada", "id": FIRST})
+    assert again == {"id": FIRST, "outcome": "accepted", "repeated": True}
+    _, changed = await daemon.ask(
+        "till", "/v1/verify", {"signer": "ada", "id": FIRST, "amount": "9"}
+    )
     assert changed["outcome"] == "fault"
 
 
 async def test_a_till_cancels_its_own_request_while_others_are_busy(daemon):
-    sale = await daemon.request(signer="ada", id="mine")
+    sale = await daemon.request(signer="ada", id=FIRST)
     assert (await daemon.ask("till", "/v1/status"))[1]["state"] == "busy"
     assert (await daemon.ask("till", "/v1/verify", {"signer": "ada"}))[1]["outcome"] == "busy"
-    assert (await daemon.ask("till", "/v1/result?id=mine"))[0] == 404
-    assert await daemon.ask("till", "/v1/cancel", {"id": "other"}) == (200, {"applied": False})
+    assert (await daemon.ask("till", f"/v1/result?id={FIRST}"))[0] == 404
+    assert await daemon.ask("till", "/v1/cancel", {"id": SECOND}) == (200, {"applied": False})
     steered = await daemon.ask("operator", "/v1/enrol/control", {"action": "cancel"})
     assert steered == (200, {"applied": False})
-    assert await daemon.ask("till", "/v1/cancel", {"id": "mine"}) == (200, {"applied": True})
+    assert await daemon.ask("till", "/v1/cancel", {"id": FIRST}) == (200, {"applied": True})
     assert (await sale)[1]["outcome"] == "cancelled"
 
 
 async def test_a_till_cannot_cancel_another_sources_request(daemon):
     serial = asyncio.create_task(
-        daemon.station.verify(Request(source="serial", signer="ada", id="1"))
+        daemon.station.verify(Request(source="serial", signer="ada", id=FIRST))
     )
     await daemon.asked()
-    assert await daemon.ask("till", "/v1/cancel", {"id": "1"}) == (200, {"applied": False})
+    assert await daemon.ask("till", "/v1/cancel", {"id": FIRST}) == (200, {"applied": False})
     serial.cancel()
 
 
@@ -85,18 +89,19 @@ async def test_a_till_is_told_fault_when_the_daemon_stops(state_dir):
 async def test_a_shadow_verdict_never_reaches_a_till_even_after_the_trial(state_dir):
     async with daemon_in(state_dir, shadow=True) as daemon:
         await daemon.enrol("ada")
-        assert (await daemon.sell(ADA.sign(7), signer="ada", id="a"))["outcome"] == "shadow"
+        assert (await daemon.sell(ADA.sign(7), signer="ada", id=FIRST))["outcome"] == "shadow"
         assert daemon.station.prompt.outcome == "shadow"
         assert (await daemon.ask("till", "/v1/status"))[1]["shadow"] is True
         assert await outcomes(daemon) == ["accepted"]
     async with daemon_in(state_dir) as daemon:
-        _, again = await daemon.ask("till", "/v1/verify", {"signer": "ada", "id": "a"})
-        _, looked_up = await daemon.ask("till", "/v1/result?id=a")
+        _, again = await daemon.ask("till", "/v1/verify", {"signer": "ada", "id": FIRST})
+        _, looked_up = await daemon.ask("till", f"/v1/result?id={FIRST}")
         assert again["outcome"] == looked_up["outcome"] == "shadow"
 
 
 BAD_BODIES = {
     b"": "truncated",
+    b'{"signer": "ada", "id": "1"}': "use a UUID",
     b"[]": "Expected `object`",
     b'{"signer": "ada", "source": "gpio"}': "unknown field `source`",
     b'{"signer": "ada", "shortlist": ["ben"]}': "unknown field `shortlist`",
@@ -174,10 +179,10 @@ async def test_every_real_answer_fits_the_openapi_file(daemon):
         unchecked.discard(path)
         return answer
 
-    await daemon.sell(ADA.sign(7), signer="ada", id="a")
-    await check("till", "/v1/verify", {"signer": "ada", "id": "a"})
-    await check("till", "/v1/result?id=a")
-    await check("till", "/v1/cancel", {"id": "a"})
+    await daemon.sell(ADA.sign(7), signer="ada", id=FIRST)
+    await check("till", "/v1/verify", {"signer": "ada", "id": FIRST})
+    await check("till", f"/v1/result?id={FIRST}")
+    await check("till", "/v1/cancel", {"id": FIRST})
     await check("till", "/v1/status")
     await check("kiosk", "/v1/kiosk")
     await check("operator", "/v1/health")

@@ -9,20 +9,24 @@ from pathlib import Path
 
 import pytest
 import pytest_asyncio
+from aiohttp import web
 from playwright.async_api import async_playwright, expect
 
 from edgesig.service.lockout import FIRST_LOCK
+from edgesig.service.web.server import listening
 from edgesig.service.web.settings import WebSettings
 from edgesig.service.web.tokens import Role
 from firmware_bridge.devices import PenSample
 from firmware_bridge.pads.settings import PadSettings
 from tests.service.web.browser import LANDSCAPE, PORTRAIT, launch, write
-from tests.service.web.harness import ADA, BROWSER, PATIENCE, STRANGER, daemon_in, free_port, until
+from tests.service.web.harness import ADA, BROWSER, STRANGER, daemon_in, free_port
+from tests.waiting import until
 
 pytestmark = [
     pytest.mark.asyncio(loop_scope="module"),
     pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH"),
 ]
+PATIENCE = 60
 expect.set_options(timeout=PATIENCE * 1000)
 
 TAP = [PenSample(0, 0.5, 0.2, True), PenSample(0.05, 0.5, 0.2, False)]
@@ -178,6 +182,29 @@ async def test_both_pages_come_back_after_a_restart(browser, state_dir):
         assert await sell(daemon, kiosk, ADA.sign(7), signer="ada") == "accepted"
 
 
+async def test_a_page_gives_no_token_to_whoever_takes_the_port(browser, state_dir):
+    async with daemon_in(state_dir) as daemon:
+        kiosk, desk = await open_kiosk(browser, daemon), await open_desk(browser, daemon)
+        await expect(desk.locator("#no-attempts")).to_be_visible()
+    await expect(kiosk.get_by_role("heading")).to_have_text("One moment")
+    await expect(desk.locator("#state")).to_have_text("The device does not answer")
+    heard = []
+
+    async def anything(request):
+        heard.append(f"{request.raw_path} {request.headers}")
+        return web.json_response({})
+
+    stand_in = web.Application()
+    stand_in.router.add_route("*", "/{path:.*}", anything)
+    async with listening(stand_in, daemon.config.web):
+        await until(
+            lambda: str(heard).count("/proof/kiosk") > 1 and "/proof/operator" in str(heard)
+        )
+    assert not any(daemon.tokens.read(role) in str(heard) for role in Role)
+    async with daemon_in(state_dir, web=daemon.config.web):
+        await expect(kiosk.get_by_role("heading")).to_have_text("Welcome")
+
+
 async def test_each_page_wants_its_own_token(browser, state_dir):
     async with daemon_in(state_dir) as daemon:
         page, tokens = await browser.new_page(), daemon.tokens
@@ -282,6 +309,7 @@ async def test_the_demo_enrols_sells_and_pulses_its_relay(browser, tmp_path, mon
         await write(page, ADA.sign(7), box=screen.locator("#box"))
         await expect(page.locator("#accept")).to_have_class("on")
         await expect(page.locator("#roll")).to_contain_text("Accepted")
+        await page.locator("#model img").evaluate("image => image.decode()")
     finally:
         demo.send_signal(signal.SIGTERM)
         assert await demo.wait() == 0

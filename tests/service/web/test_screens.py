@@ -4,7 +4,8 @@ from aiohttp import WSCloseCode
 
 from edgesig.service.web.screens import REPLACED
 from edgesig.service.web.tokens import Role
-from tests.service.web.harness import ADA, BROWSER, daemon_in, until
+from tests.service.web.harness import ADA, BROWSER, daemon_in
+from tests.waiting import until
 
 
 async def heard(socket, state):

@@ -1,10 +1,11 @@
 // The demo's till and relay. The till is an ordinary client of the HTTP API.
 
-import { $, api, badge, element, loadTexts, note, t, tokenFromAddress } from "./common.js";
+import { $, badge, element, loadTexts, note, picture, t, tokenFromAddress } from "./common.js";
+import { api } from "./link.js";
 
 const LAMP_MS = 100;
 const COACHING = {
-  accepted: ["good", "Accepted. Now let a friend copy your signature: the shape is easier to copy than the rhythm."],
+  accepted: ["good", "Accepted. Now let a friend copy it: the shape is easier to copy than the rhythm."],
   rejected: ["bad", "Rejected. The till is told only that, never a score or a reason."],
   locked: ["warn", "Too many rejections in a row have locked this signer."],
 };
@@ -31,6 +32,7 @@ async function enrol() {
   const ended = await api(operator, "/v1/enrol", { signer: $("name").value, replace: true });
   if (ended.outcome !== "enrolled") return coach("warn", t(`enrol.${ended.outcome}`));
   signer = ended.signer;
+  $("model").replaceChildren();
   coach("good", `${signer} is enrolled. Now ask for a signature at the till.`);
 }
 
@@ -43,6 +45,14 @@ async function charge() {
   outcome.replaceChildren(badge(verdict.outcome, t(`outcome.${verdict.outcome}`)));
   coach(...(COACHING[verdict.outcome] ?? ["calm", "Ask for another signature when you are ready."]));
   $("unlock").hidden = verdict.outcome !== "locked";
+  if (verdict.outcome === "accepted") await showTheForger(sale);
+}
+
+// The kiosk wipes its ink, but a friend needs something to copy.
+async function showTheForger({ reference }) {
+  const { attempts } = await api(operator, "/v1/operations/attempts", { reference, limit: 1 });
+  const { data } = await api(operator, "/v1/operations/receipt", { entry: attempts[0].entry, kind: "svg" });
+  $("model").replaceChildren(picture(atob(data), "Your last accepted signature"));
 }
 
 async function unlock() {

@@ -38,6 +38,7 @@ export function icon(name) {
   const namespace = "http://www.w3.org/2000/svg";
   const svg = document.createElementNS(namespace, "svg");
   svg.setAttribute("class", "icon");
+  svg.setAttribute("viewBox", "0 0 24 24");
   svg.setAttribute("aria-hidden", "true");
   svg.appendChild(document.createElementNS(namespace, "path")).setAttribute("d", PATHS[name]);
   return svg;

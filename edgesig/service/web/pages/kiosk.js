@@ -1,8 +1,9 @@
 // The signer's screen. It shows what the daemon's latest prompt says, and decides nothing.
 
-import { $, Link, api, has, noticeOf, progressDots, t, tidyToken, tokenFromAddress } from "./common.js";
+import { $, has, noticeOf, progressDots, t, tidyToken, tokenFromAddress } from "./common.js";
 import { LOOKS, icon } from "./icons.js";
 import { InkCanvas } from "./ink.js";
+import { Link } from "./link.js";
 import { PointerPad } from "./pointer.js";
 
 let token = tokenFromAddress() || localStorage.getItem("kiosk") || "";
@@ -10,11 +11,11 @@ let layout = null;
 let prompt = null;
 
 const ink = new InkCanvas($("ink"));
-const link = new Link("/v1/kiosk/events", { prepare: arrange, onEvent, onDown });
+const link = new Link("kiosk", { prepare: arrange, onEvent, onDown });
 const pad = new PointerPad($("box"), ink, (batch) => link.send(batch));
 
 async function arrange() {
-  const fresh = await api(token, "/v1/kiosk");
+  const fresh = await link.call("/v1/kiosk");
   localStorage.setItem("kiosk", token);
   if (layout && layout.version !== fresh.version) location.reload();
   layout = fresh;
@@ -83,6 +84,7 @@ function showMessage(name) {
   const [shape, tone] = LOOKS[name];
   const minutes = Math.ceil((prompt?.retry_after ?? 0) / 60);
   const hint = name === "locked" && minutes ? "kiosk.locked.wait" : `kiosk.${name}.hint`;
+  if (!prompt && document.body.dataset.view === name) return; // Each retry would be read aloud.
   document.body.dataset.view = name;
   $("message").dataset.tone = tone;
   $("shape").replaceChildren(icon(shape));

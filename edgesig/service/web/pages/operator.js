@@ -1,7 +1,8 @@
 // The operator's page: the login, enrolment and health. The tables are in records.js.
 
-import { $, Link, api, badge, element, has, loadTexts, note, noticeOf, progressDots, t, tidyToken, tokenFromAddress } from "./common.js";
+import { $, badge, element, has, loadTexts, note, noticeOf, progressDots, t, tidyToken, tokenFromAddress } from "./common.js";
 import { InkCanvas } from "./ink.js";
+import { Link } from "./link.js";
 import { Records } from "./records.js";
 
 const IDLE_MS = 15 * 60 * 1000;
@@ -13,8 +14,8 @@ let prompt = null;
 let lastUsed = Date.now();
 
 const ink = new InkCanvas($("ink"));
-const link = new Link("/v1/operator/events", { prepare: enter, onEvent, onDown });
-const records = new Records((name, args) => api(token, `/v1/operations/${name}`, args), attempt);
+const link = new Link("operator", { prepare: enter, onEvent, onDown });
+const records = new Records((name, args) => link.call(`/v1/operations/${name}`, args), attempt);
 
 // Runs what the operator asked for, and says why if it fails.
 async function attempt(work, where = $("problem")) {
@@ -43,8 +44,14 @@ function leave() {
 function onDown(why) {
   prompt = null;
   showEnrolment();
-  if (why === "refused" && !$("work").hidden) return leave();
-  if (why === "refused") sessionStorage.removeItem("operator");
+  if (why === "refused") {
+    link.close();
+    sessionStorage.removeItem("operator");
+    // No reload: the next page might come from whoever has taken the daemon's port.
+    $("work").hidden = $("leave").hidden = true;
+    $("state").replaceChildren();
+    records.clear();
+  }
   if ($("work").hidden) {
     $("login").hidden = false;
     note($("login-problem"), "bad", t(why === "refused" ? "login.wrong" : "health.offline"));
@@ -65,7 +72,7 @@ function onEvent(event) {
 }
 
 async function showHealth() {
-  const health = await api(token, "/v1/health");
+  const health = await link.call("/v1/health");
   const state = badge(LOOK_OF_STATE[health.state], t(`health.${health.state}`));
   if (state.textContent !== $("state").textContent) $("state").replaceChildren(state);
   $("shadow").hidden = !health.shadow;
@@ -101,14 +108,14 @@ function showEnrolment() {
 $("enrol").onsubmit = (event) => {
   event.preventDefault();
   attempt(async () => {
-    const ended = await api(token, "/v1/enrol", { signer: $("name").value, replace: $("replace").checked });
+    const ended = await link.call("/v1/enrol", { signer: $("name").value, replace: $("replace").checked });
     const stored = ended.outcome === "enrolled";
     note($("enrolled"), stored ? "good" : "bad", `${t(`enrol.${ended.outcome}`, ended)} ${ended.detail ?? ""}`);
     if (stored) $("enrol").reset();
   }, $("enrolled"));
 };
 for (const button of $("steer").children) {
-  button.onclick = () => attempt(() => api(token, "/v1/enrol/control", { action: button.value }));
+  button.onclick = () => attempt(() => link.call("/v1/enrol/control", { action: button.value }));
 }
 $("login").onsubmit = (event) => {
   event.preventDefault();
@@ -117,6 +124,8 @@ $("login").onsubmit = (event) => {
   link.open(token);
 };
 $("leave").onclick = leave;
+// Commands and other devices change the store without a prompt.
+addEventListener("focus", () => prompt && attempt(() => records.refresh()));
 for (const use of ["pointerdown", "keydown", "wheel"]) addEventListener(use, () => (lastUsed = Date.now()));
 
 await loadTexts();

@@ -1,6 +1,6 @@
 // The operator's tables of signers and attempts, and the dialogs that they open.
 
-import { $, badge, element, t } from "./common.js";
+import { $, badge, element, picture, t } from "./common.js";
 
 const MAX_SIGNERS = 100;
 
@@ -13,11 +13,9 @@ function time(iso) {
   return element("time", { dateTime: iso }, shown);
 }
 
-// As an image, an SVG can run no script.
-const picture = (svg, alt) => element("img", { src: `data:image/svg+xml,${encodeURIComponent(svg)}`, alt });
-
 export class Records {
   #asked = 0;
+  #shown = "";
 
   constructor(operate, attempt) {
     Object.assign(this, { operate, attempt });
@@ -34,12 +32,21 @@ export class Records {
       this.operate("signers", { search: $("search").value, limit: MAX_SIGNERS }),
       this.operate("attempts", {}),
     ]);
-    if (asked !== this.#asked) return;
+    const fresh = JSON.stringify([t("language"), total, signers, attempts], (key, value) => (key === "retry_after" ? 0 : value));
+    // Rebuilding a table that has not changed would swallow a click, and lose the keyboard's place.
+    if (asked !== this.#asked || fresh === this.#shown) return;
+    this.#shown = fresh;
     $("signers").replaceChildren(...signers.map((signer) => this.#signerRow(signer)));
     $("signers-count").textContent =
       signers.length === 0 ? t("signers.none") : total > signers.length ? t("signers.more", { shown: signers.length, total }) : "";
     $("attempts").replaceChildren(...attempts.map((entry) => this.#attemptRow(entry)));
     $("no-attempts").hidden = attempts.length > 0;
+  }
+
+  clear() {
+    this.#shown = "";
+    for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+    for (const body of document.querySelectorAll("tbody")) body.replaceChildren();
   }
 
   #button(key, about, work) {
@@ -52,13 +59,15 @@ export class Records {
       : failures ? badge("fault", t("signers.failures", { failures }))
       : kind === "pen" ? badge("accepted", t("signers.active")) : badge("cancelled", t(`signers.${kind}`));
     const buttons = [];
-    if (locked || failures) buttons.push(this.#button("unlock", name, () => this.#change("unlock", name)));
+    if (locked) buttons.push(this.#button("unlock", name, () => this.#change("unlock", name)));
     if (kind !== "list") buttons.push(this.#button("erase", name, () => this.#confirmErasure(name)));
     return row(text(name), state, references || "", time(last_accepted), buttons);
   }
 
   #attemptRow(entry) {
     const outcome = [badge(entry.outcome, t(`outcome.${entry.outcome}`))];
+    if (entry.source === "file") outcome.push(" ", element("span", { className: "quiet" }, t("attempts.file")));
+    if (entry.outcome === "fault") outcome.push(element("p", { className: "quiet" }, entry.note));
     if (entry.shadow) outcome.push(" ", badge("shadow", t("outcome.shadow")));
     const buttons = !entry.receipt ? [] : [
       this.#button("compare", entry.signer, () => this.#compare(entry)),
