@@ -16,7 +16,7 @@ MIN_SIZE = 0.01  # Of a live pad's width. No file's unit is so large that this i
 MIN_STEPS = 12  # Of the pad's own grid: a resting pen wanders over fewer.
 
 # Flatness is the ink's spread across its main direction over its spread along it.
-LINE = 0.03  # Flatter ink is a line, however often the pen went over it.
+LINE = 0.04  # Flatter ink is a line, however often the pen went over it.
 NEARLY_A_LINE = 0.1
 # Strokes plus half turns: an X has 2, a circle 3, a W 3.5; the plainest real signature 4.4.
 MIN_MOVES = 4.0
