@@ -10,7 +10,7 @@ from edgesig.matching.replay import fingerprint, is_replay
 from edgesig.service.messages import Enrolled, EnrolRequest
 from edgesig.service.policy_settings import MAX_REFERENCES, MIN_REFERENCES
 from edgesig.signature import Sample, Scan
-from edgesig.store import signers
+from edgesig.store import erasure, signers
 from edgesig.store.audit import Chain, Entry
 from edgesig.store.samples import encode_sample
 from edgesig.store.signers import Profile
@@ -131,8 +131,9 @@ class Enrolment:
                 raise self._taken()
             profile = signer.profile
             profile.kind, profile.failures = kind, 0
-            # Later than the last whatever the clock says, since a restore keeps the later one.
-            profile.enrolled = max(db.now(), profile.enrolled + 0.001)
+            # A restore goes by this order of events, so it must hold whatever the clock says.
+            before = max(profile.enrolled, erasure.erased_at(db, profile.name))
+            profile.enrolled = max(db.now(), before + 0.001)
             signers.replace_references(db, signer, references)
             known = set(signers.items(db, signer, "offered"))
             fresh = [mark for mark in dict.fromkeys(self._offered) if mark not in known]

@@ -36,7 +36,7 @@ def named(db: Session, name: str, *, lock: bool = False) -> list[Signer]:
 
 
 def _place(entry: str) -> tuple[str, int]:
-    if not (parts := re.fullmatch(r"([0-9a-f]{16})-([0-9]{1,18})", entry.strip().lower())):
+    if not (parts := re.fullmatch(records.ENTRY_ID, entry)):
         raise InputError("that is not an audit entry's id: `edgesig audit list` shows them")
     return parts[1], int(parts[2])
 

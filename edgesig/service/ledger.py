@@ -53,7 +53,7 @@ class Ledger:
         first = request_ids.find(db, self._key(request.source, request.id), matched)
         if first is None:
             return None
-        if first.same_fields:
+        if first.same_fields or first.result.detail == TOO_LATE:
             return _verdict(request.id, first.result, repeated=True)
         return self.refuse_reuse(db, chain, request)
 

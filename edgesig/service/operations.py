@@ -9,7 +9,7 @@ import msgspec
 
 from edgesig.errors import InputError
 from edgesig.formats.read import parse_signature
-from edgesig.service.custody import Custody
+from edgesig.service.custody import Custody, remove_transfers
 from edgesig.service.enrolment import check_file_count
 from edgesig.service.evidence import Evidence
 from edgesig.service.messages import Enrolled, EnrolRequest, Request, Verdict, new_id
@@ -69,6 +69,7 @@ class Operations:
         self._store = store
         self._get_policy = policy if callable(policy) else lambda: policy
         self._pruner = Pruner(store)
+        store.after_erasure.append(lambda: remove_transfers(store, older_than=0))
 
     def call(self, op: str, args: dict[str, Any], actor: str) -> Any:
         """The result is something that msgspec encodes as JSON."""

@@ -94,6 +94,7 @@ class Policy:
         self.verifier = verifier
         self.settings = settings
         self.templates = Templates(verifier)
+        store.after_erasure.append(self.templates.clear)
         self._ledger = Ledger(store, verifier.version, shadow=shadow)
         self._pruner = Pruner(store)
 

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 
+ENTRY_ID = r"([0-9a-f]{16})-([0-9]{1,18})"  # The chain, and the number in it.
 PIECE = 2 << 20  # Bytes of a backup in one message.
 
 
@@ -41,7 +42,7 @@ class SignerList(Struct):
 
 
 class AuditRecord(Struct):
-    entry: str  # CHAIN-NUMBER.
+    entry: str
     time: str
     device: str
     action: str

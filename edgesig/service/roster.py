@@ -13,7 +13,7 @@ from edgesig.errors import FaultError, InputError
 from edgesig.formats.write import write_signature
 from edgesig.service import lockout
 from edgesig.service.evidence import completed, named, readable
-from edgesig.service.records import Done, File, SignerList, SignerSummary, iso_time
+from edgesig.service.records import Done, SignerList, SignerSummary, iso_time
 from edgesig.signature import Signature
 from edgesig.store import audit_reading, erasure, receipts, signers
 from edgesig.store.audit import Chain, Entry
@@ -109,7 +109,7 @@ class Roster:
                 "erase them again to finish"
             ) from None
 
-    def export(self, signer: str) -> File:
+    def export(self, signer: str) -> bytes:
         """All that is kept about a person, as a zip of JSON and pictures."""
         buffer = io.BytesIO()
         with (
@@ -140,4 +140,4 @@ class Roster:
             archive.writestr("signer.json", msgspec.json.format(msgspec.json.encode(document)))
         with self._store.transaction("write") as db:
             Chain(db).append(Entry(action="export", actor=self._actor), signers.by_id(db, found.id))
-        return File("export.zip", buffer.getvalue())
+        return buffer.getvalue()

@@ -140,7 +140,9 @@ class Chain:
             db.sql.insert("chain", *astuple(first), on_conflict="ON CONFLICT DO NOTHING")
             [row] = db.sql.all(select, chain_id)
         self.head = Head(*row)
-        if problem := self.head.problem(db, db.store.device.witnessed(chain_id)):
+        witnessed = db.store.device.witnessed(chain_id) if chain_id == db.chain else 0
+        if problem := self.head.problem(db, witnessed):
+            self.head.last = max(self.head.last, witnessed)  # No number is used twice.
             self.raise_alarm(problem)
 
     def raise_alarm(self, problem: str) -> None:
@@ -148,7 +150,7 @@ class Chain:
         newest = self._db.sql.one(
             "SELECT seq, link FROM entry WHERE chain = ? ORDER BY seq DESC LIMIT 1", self.head.id
         )
-        if newest and newest[0] > self.head.last:
+        if newest and newest[0] >= self.head.last:
             self.head.last, self.head.last_link = newest
         self.append(Entry(action=ALARM, note=problem))
 

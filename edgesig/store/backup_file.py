@@ -41,15 +41,20 @@ def write(file: BinaryIO, passphrase: str, records: Iterable[bytes]) -> None:
         file.write(len(frame).to_bytes(4) + frame)
 
 
+def read_header(file: BinaryIO) -> bytes:
+    header = file.read(len(MAGIC) + 1 + SALT_BYTES)
+    if not header.startswith(MAGIC) or len(header) <= len(MAGIC) + SALT_BYTES:
+        raise InputError("this is not a file that `edgesig backup` wrote")
+    if header[len(MAGIC)] > VERSION:
+        raise InputError("this backup is from a newer version of edgesig: upgrade this device")
+    return header
+
+
 class Reader:
     """The records of an open file, which can be read more than once."""
 
     def __init__(self, file: BinaryIO, passphrase: str) -> None:
-        header = file.read(len(MAGIC) + 1 + SALT_BYTES)
-        if not header.startswith(MAGIC) or len(header) <= len(MAGIC) + SALT_BYTES:
-            raise InputError("this is not a file that `edgesig backup` wrote")
-        if header[len(MAGIC)] > VERSION:
-            raise InputError("this backup is from a newer version of edgesig: upgrade this device")
+        header = read_header(file)
         self._file, self._start = file, len(header)
         self._cipher = _cipher(passphrase, header)
 

@@ -2,6 +2,7 @@
 
 import hmac
 import secrets
+from contextlib import suppress
 from typing import Self
 
 import msgspec
@@ -62,9 +63,12 @@ class Keyring:
         return cls(master, {**evidence, secrets.token_hex(4): new_key()})
 
     @classmethod
-    def opened(cls, master: bytes, sealed: bytes, store: str) -> Self:
-        plain = unseal(keyed(master, "wrapping"), sealed, "keyring", store)
-        return cls(master, msgspec.msgpack.decode(plain, type=dict[str, bytes]))
+    def opened(cls, masters: list[bytes], sealed: bytes, store: str) -> Self | None:
+        for master in masters:
+            with suppress(DamagedError):
+                plain = unseal(keyed(master, "wrapping"), sealed, "keyring", store)
+                return cls(master, msgspec.msgpack.decode(plain, type=dict[str, bytes]))
+        return None
 
     def sealed(self, store: str) -> bytes:
         return seal(self.wrapping, msgspec.msgpack.encode(self.evidence), "keyring", store)

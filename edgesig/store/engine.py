@@ -49,7 +49,7 @@ class Sql(ABC):
 
 class Engine(Protocol):
     name: str  # For messages, so never with a password.
-    types: ClassVar[dict[str, str]]  # Fills the gaps in the schema's statements.
+    dialect: ClassVar[dict[str, str]]  # Fills the gaps in the schema's statements.
 
     def transaction(self, mode: Mode, *, patient: bool) -> AbstractContextManager[Sql]:
         """Commit durably or change nothing. Only an operator's work is `patient`."""

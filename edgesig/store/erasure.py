@@ -1,21 +1,24 @@
 """Erasing a signer, and remembering just enough that no backup brings them back."""
 
+import math
+
 from edgesig.store.signers import Signer
 from edgesig.store.store import Session, Store
 
 
-def _erased_at(db: Session, kind: str, value: str) -> float | None:
+def _marked(db: Session, kind: str, value: str) -> float | None:
     marks = [db.keys.sign(key_id, "erased", kind, value) for key_id in db.keys.evidence]
     statement = f"SELECT max(time) FROM erased WHERE mark IN ({','.join('?' * len(marks))})"
     return db.sql.all(statement, *marks)[0][0]
 
 
 def id_was_erased(db: Session, signer_id: str) -> bool:
-    return _erased_at(db, "id", signer_id) is not None
+    return _marked(db, "id", signer_id) is not None
 
 
-def name_erased_at(db: Session, name: str) -> float | None:
-    return _erased_at(db, "name", name)
+def erased_at(db: Session, name: str) -> float:
+    """When someone of this name was last erased; before all time if never."""
+    return _marked(db, "name", name) or -math.inf
 
 
 def keep_mark(db: Session, mark: bytes, time: float) -> None:
@@ -48,6 +51,7 @@ def erase(db: Session, signer: Signer) -> None:
     ):
         db.sql.run(f"DELETE FROM {table} WHERE {column} = ?", signer.id)
     owe_scrub(db)
+    db.after_commit += db.store.after_erasure
 
 
 def owe_scrub(db: Session) -> None:

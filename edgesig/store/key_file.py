@@ -53,8 +53,8 @@ class KeyFile:
             raise FaultError(f"cannot read the master key {self.path}: {error.strerror}") from None
         if not keys:
             raise FaultError(
-                f"wrong master key: {self.path} holds no line that starts with {PREFIX} "
-                "and has 64 hex digits. Put the right file back"
+                f"wrong master key: {self.path} holds no line of {PREFIX} and 64 hex digits. "
+                "Put the right file back, or move this one away and use `edgesig keys import`"
             )
         if shared and not self.is_credential and sys.platform != "win32":
             raise FaultError(f"other users can read the master key: run chmod 600 {self.path}")

@@ -33,6 +33,12 @@ SESSION = """
         WHERE current_setting('synchronous_commit') = 'off'
 """
 PATIENT = "SET LOCAL idle_in_transaction_session_timeout = '60s'; SET LOCAL lock_timeout = '50s'"
+SCRUB_SECONDS = 10.0
+OLDER_TRANSACTIONS = """
+    SELECT 1 FROM pg_stat_activity WHERE backend_type IS DISTINCT FROM 'autovacuum worker' AND
+        greatest(age(backend_xid), CASE datname WHEN current_database() THEN age(backend_xmin) END)
+        > age(?::text::xid)
+"""
 LOCKS = {"write": "pg_advisory_xact_lock_shared", "exclusive": "pg_advisory_xact_lock"}
 
 
@@ -66,6 +72,11 @@ def connection_parameters(url: str) -> dict[str, Any]:
             # The libpq inside psycopg's wheel does not know where this system keeps them.
             given["sslrootcert"] = ssl.get_default_verify_paths().cafile or "system"
     return {"application_name": "edgesig", **given, "connect_timeout": 2, "client_encoding": "utf8"}
+
+
+def _close_late(connecting: Future[Connection]) -> None:
+    if not connecting.exception():
+        connecting.result().close()
 
 
 class Watchdog(threading.Thread):
@@ -123,11 +134,13 @@ class PostgresSql(Sql):
 
 
 class Postgres:
-    types: ClassVar[dict[str, str]] = {
+    dialect: ClassVar[dict[str, str]] = {
         "bytes": "BYTEA",
         "integer": "BIGINT",
         "real": "DOUBLE PRECISION",
         "strict": "",
+        # The planner's statistics would hold samples of the keys, out of erasure's reach.
+        "keep_keys_in_one_place": "ALTER TABLE signer_key ALTER wrapped SET STATISTICS 0",
     }
 
     def __init__(self, url: str) -> None:
@@ -150,7 +163,7 @@ class Postgres:
         try:
             return result.result(deadline - time.monotonic())
         except TimeoutError:
-            result.add_done_callback(lambda late: late.exception() or late.result().close())
+            result.add_done_callback(_close_late)
             raise
 
     def _begin(self, stack: ExitStack, statement: str, deadline: float) -> PostgresSql:
@@ -215,7 +228,12 @@ class Postgres:
     def scrub(self) -> None:
         with self._connected("SELECT 1", patient=True) as sql:
             # A rewrite keeps the deleted rows that an open transaction could still see.
-            sql.run("SELECT pg_sleep(?)", 0.1)
+            [(erasure,)] = sql.all("SELECT pg_current_xact_id()::xid::text")
+            give_up = time.monotonic() + SCRUB_SECONDS
+            while sql.one(OLDER_TRANSACTIONS, erasure):
+                if time.monotonic() > give_up:
+                    raise FaultError(f"an older transaction is still open in {self.name}")
+                time.sleep(0.05)
             # Without the right to do this, PostgreSQL only warns.
             before = sql.one("SELECT pg_relation_filenode('signer_key')")
             sql.run("VACUUM FULL signer_key")

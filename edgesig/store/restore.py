@@ -63,12 +63,18 @@ class _Restore:
                     row = key, chain, seq, local, key_id, fields, sealed
                     db.sql.insert("request", *row, on_conflict="ON CONFLICT DO NOTHING")
 
+    def _was_erased(self, record: backup.Person) -> bool:
+        db, profile = self.db, record.profile
+        if signers.by_id(db, record.id):
+            return False
+        by_name = profile.kind != "list" and erasure.erased_at(db, profile.name) >= profile.enrolled
+        return by_name or erasure.id_was_erased(db, record.id)
+
     def _take_signer(self, record: backup.Person) -> None:
         db, theirs = self.db, record.profile
         is_person = theirs.kind != "list"
-        erased_at = erasure.name_erased_at(db, theirs.name) if is_person else None
         self.filling = None
-        if erasure.id_was_erased(db, record.id) or theirs.enrolled <= (erased_at or -1):
+        if self._was_erased(record):
             erasure.mark_id(db, record.id)
             self.result.erased += is_person
             return

@@ -22,6 +22,7 @@ STEPS: list[str] = [
         signer TEXT PRIMARY KEY,
         wrapped {bytes} NOT NULL
     ) {strict};
+    {keep_keys_in_one_place};
     CREATE TABLE item (
         holder TEXT NOT NULL,
         kind TEXT NOT NULL,
@@ -114,6 +115,6 @@ def check_not_newer(version: int, engine: Engine) -> None:
 def migrate(sql: Sql, engine: Engine, version: int) -> None:
     """Apply the steps after `version`, inside the caller's exclusive transaction."""
     for step in STEPS[version:]:
-        for statement in step.format_map(engine.types).split(";"):
+        for statement in step.format_map(engine.dialect).split(";"):
             sql.run(statement)
     sql.run("UPDATE meta SET version = ?", len(STEPS))

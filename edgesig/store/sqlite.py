@@ -45,11 +45,12 @@ class SqliteSql(Sql):
 
 
 class Sqlite:
-    types: ClassVar[dict[str, str]] = {
+    dialect: ClassVar[dict[str, str]] = {
         "bytes": "BLOB",
         "integer": "INTEGER",
         "real": "REAL",
         "strict": "STRICT",
+        "keep_keys_in_one_place": "",
     }
 
     def __init__(self, path: Path) -> None:

@@ -79,6 +79,7 @@ class Store:
         self.key_file = KeyFile.find(settings, state_dir)
         self.device = Device(settings.device, state_dir)
         self.clock = Clock(state_dir / f"clock-{self.device.id}")
+        self.after_erasure: list[Callable[[], None]] = []  # These drop copies held elsewhere.
         self._prepared = False
         self._opened: tuple[bytes, Keyring] | None = None
 
@@ -121,6 +122,15 @@ class Store:
         for action in session.after_commit:
             action()
 
+    def key_among(self, masters: list[bytes]) -> bytes | None:
+        """The one that opens the store; any does if the store is yet to be made."""
+        with self.engine.transaction("read", patient=False) as sql:
+            if not schema.stored_version(sql, self.engine):
+                return masters[0]
+            _, store_id, sealed = self._meta(sql)
+        keys = Keyring.opened(masters, sealed, store_id)
+        return keys.master if keys else None
+
     def _meta(self, sql: Sql) -> tuple[int, str, bytes]:
         match sql.all("SELECT version, store, keyring FROM meta"):
             case [(int(version), str(store_id), bytes(sealed))]:
@@ -153,11 +163,9 @@ class Store:
         if (opened := self._opened) and opened[0] == sealed:
             return opened[1]
         masters = self.key_file.read()
-        for master in masters:
-            with suppress(DamagedError):
-                keys = Keyring.opened(master, sealed, store_id)
-                self._opened = sealed, keys
-                return keys
+        if keys := Keyring.opened(masters, sealed, store_id):
+            self._opened = sealed, keys
+            return keys
         problem = "does not open" if masters else "is missing, and is needed for"
         raise FaultError(
             f"{'wrong' if masters else 'no'} master key: {self.key_file.path} {problem} the store "
