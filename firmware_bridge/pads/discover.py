@@ -62,7 +62,8 @@ def find_pad(device: str | None, kinds: Sequence[Kind] = AUTOMATIC) -> Candidate
         raise DeviceError(f"several pads fit: set `device` under [pad] to one of {choices}")
     problem = f"the pad {device!r} is not attached" if device else "no pad is attached"
     others = [f"There is {choices}"] if pads else []
-    raise DeviceError(". ".join([problem, *others, *unsupported_pads()]))
+    fix = "plug it in, or set `device` under [pad]"
+    raise DeviceError(". ".join([f"{problem}: {fix}", *others, *unsupported_pads()]))
 
 
 def identity(pad: Candidate) -> str:

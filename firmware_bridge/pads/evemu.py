@@ -26,6 +26,9 @@ SLOTS = 256
 def read_recording(text: str) -> list[PenSample]:
     """The samples of a recording, from time 0. Raises ValueError, naming the line at fault."""
     axes, events = parse(text)
+    if any(event[1:3] == (codes.EV_KEY, codes.BTN_TOUCH) for event in events):
+        # Then BTN_LEFT is only a button, which a live pad shows with its first touch.
+        events = [event for event in events if event[1:3] != (codes.EV_KEY, codes.BTN_LEFT)]
     decoder = Decoder(Description(axes=_axes_in_use(axes, events)), PadSettings())
     decoder.resume(_first_values(events))
     samples: list[PenSample] = []

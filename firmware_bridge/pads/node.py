@@ -23,7 +23,10 @@ SNAPSHOT_TRIES = 4
 ADVICE = {
     errno.ENODEV: "was unplugged",
     errno.ENOENT: "was unplugged",
-    errno.EACCES: "may not be opened: run the installer, or add this user to the group `input`",
+    errno.EACCES: (
+        "may not be opened: for the service, run systemd/install.sh again; "
+        "otherwise add this user to the group `input`"
+    ),
     errno.EBUSY: "is held by another program, such as a running edgesig service",
 }
 

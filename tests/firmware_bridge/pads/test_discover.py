@@ -50,7 +50,7 @@ def test_the_pen_is_chosen_over_everything_else():
 
 def test_a_touchpad_is_never_taken_unasked():
     attach(0, "Touchpad", "2/7", TOUCHPAD)
-    with pytest.raises(DeviceError, match=r"no pad is attached\. There is '0002:0007' \(touchpad"):
+    with pytest.raises(DeviceError, match=r"no pad is attached.*There is '0002:0007' \(touchpad"):
         find_pad(None)
 
 

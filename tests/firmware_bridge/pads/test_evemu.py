@@ -85,6 +85,7 @@ def test_events_without_their_description_give_the_same_strokes(recordings):
         TEXT.upper(),
         TEXT.lower(),
         TEXT.rstrip(),
+        format_description(PEN) + format_events(frames("x=9 y=9 left=1 | left=0")) + EVENTS,
         TEXT + "E: 0.04 00",
         TEXT + "E",
         TEXT.replace("\n", "\t# comment: E: 1\n"),
@@ -92,7 +93,7 @@ def test_events_without_their_description_give_the_same_strokes(recordings):
         "\ufeff" + format_description(PEN) + "\ufeffA title\n" + EVENTS,
         re.sub(r"E: 0\.", "E: 1370598511.", TEXT),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_files_as_people_save_them(saved):
     assert thousandths(strokes(read_recording(saved))) == INK
