@@ -110,7 +110,7 @@ done
 unset EDGESIG_CONFIG EDGESIG_STATE_DIR EDGESIG_STORE
 
 # evdev has no wheel for ARM, so it is compiled.
-install_packages python3-venv python3-dev gcc libc6-dev ${kiosk:+cage chromium}
+install_packages python3-venv python3-dev gcc libc6-dev ${kiosk:+cage chromium kbd}
 install_program
 install_service
 offer_strict_gpiod
