@@ -1,10 +1,13 @@
-.PHONY: demo test check
+.PHONY: demo test endure check
 
 demo: .venv/.plain
 	.venv/bin/edgesig demo
 
 test: .venv/.dev
 	.venv/bin/pytest --numprocesses 2 --dist loadfile
+
+endure: .venv/.dev
+	HYPOTHESIS_PROFILE=long .venv/bin/pytest -m 'endurance or hypothesis' --timeout 0 -rP
 
 check: .venv/.dev
 	.venv/bin/ruff check .

@@ -19,6 +19,7 @@ from edgesig.service.shop import simulated_shop
 from firmware_bridge.simulators.imu import SimulatedImu
 from firmware_bridge.simulators.pad import SimulatedPad
 from firmware_bridge.simulators.writers import SyntheticWriter
+from tests.waiting import until
 
 ADA, BEN = SyntheticWriter(1), SyntheticWriter(2)
 
@@ -32,12 +33,6 @@ async def shop(state_dir):
 
 def sale(**fields):
     return Request(**{"source": "serial", "signer": "ada"} | fields)
-
-
-async def until(condition):
-    async with asyncio.timeout(60):
-        while not condition():
-            await asyncio.sleep(0.005)
 
 
 async def asked(shop, request):
