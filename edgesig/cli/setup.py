@@ -75,7 +75,7 @@ def setup(
     if not _problem(text + b"\n[pad]\n"):  # That is, it has no such section yet.
         sections = _find_pad() | sections
     if not old.imu:
-        sections |= _find_imu(taken=[till, old.till and old.till.port, old.pad.device])
+        sections |= _find_imu(taken=[till, old.till.port if old.till else None, old.pad.device])
 
     _save(path, text + _as_toml(sections).encode(), new_key=key)
     added = ", ".join(f"[{name}]" for name in sections) or "no new section"

@@ -7,20 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 PULSE_WATCHDOG = 1.5  # Seconds. It leaves as long again for systemd to switch the lines off.
-STOP_SECONDS = 30
 PINGS = 5  # In each watchdog period.
 
 
 async def keep_alive() -> None:
     """Ping from the event loop, so that a loop which hangs is killed."""
     _tell("READY=1")
-    try:
-        if period := int(os.environ.get("WATCHDOG_USEC", 0)) / 1e6:
-            await _ping(period)
-        await asyncio.Event().wait()
-    finally:
-        # The unit allows a stop little time, in case of a hang; a loop that runs may ask for more.
-        _tell(f"STOPPING=1\nEXTEND_TIMEOUT_USEC={STOP_SECONDS * 10**6}")
+    if period := int(os.environ.get("WATCHDOG_USEC", 0)) / 1e6:
+        await _ping(period)
 
 
 @contextmanager

@@ -17,14 +17,11 @@ def hear(monkeypatch):
         yield lambda: asyncio.get_running_loop().sock_recv(systemd, 100)
 
 
-async def test_ready_is_followed_by_pings_and_a_stop_asks_for_time(hear, monkeypatch):
+async def test_ready_is_followed_by_pings(hear, monkeypatch):
     monkeypatch.setenv("WATCHDOG_USEC", "250000")
     task = asyncio.create_task(keep_alive())
     assert [await hear() for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
     task.cancel()
-    while (message := await hear()) == b"WATCHDOG=1":
-        pass
-    assert message == b"STOPPING=1\nEXTEND_TIMEOUT_USEC=30000000"
 
 
 async def test_the_watchdog_is_short_only_while_it_must_be(hear, monkeypatch):
