@@ -9,7 +9,16 @@ from datetime import UTC, datetime
 import numpy as np
 
 from edgesig.errors import InputError
-from edgesig.formats.points import Flags, check_count, from_points, lean, number_strokes, seconds
+from edgesig.formats.points import (
+    MAX_HEADING_LINES,
+    Flags,
+    check_count,
+    check_ungrouped,
+    from_points,
+    lean,
+    number_strokes,
+    seconds,
+)
 from edgesig.signature import HOVER, Floats, Sample, Scan
 
 # What each column may be called, in lower case and without spaces or punctuation.
@@ -30,9 +39,8 @@ _NAMES = {
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
 _PER_SECOND = {"s": 1, "sec": 1, "seconds": 1, "ms": 1e3, "msec": 1e3, "millis": 1e3}
 _PER_SECOND |= {"milliseconds": 1e3, "us": 1e6, "μs": 1e6, "microseconds": 1e6, "ns": 1e9}
-_UNITS = "|".join([*_PER_SECOND, "px", "mm", "deg"])
+_UNITS = {*_PER_SECOND, "px", "pixels", "mm", "cm", "in", "deg", "degrees", "raw"}
 _FLAGS = {"true": 1, "yes": 1, "down": 1, "false": 0, "no": 0, "up": 0}
-_HEADING_LINES = 50
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,7 @@ class Header:
 
 def find_header(lines: list[str]) -> Header | None:
     """The first line that names an x and a y column."""
-    for number, line in enumerate(lines[:_HEADING_LINES]):
+    for number, line in enumerate(lines[:MAX_HEADING_LINES]):
         if not re.search("[xX]", line) or len(line) > 10_000:
             continue
         for separator in ";\t,| ":
@@ -93,15 +101,10 @@ def write_csv(sample: Sample) -> bytes:
 
 def _role(title: str) -> tuple[str | None, str | None]:
     """What a column holds, and its unit of time if it names one, as in `Time (ms)`."""
-    title = title.casefold()
-    for name in (title, re.sub(r"[(\[].*", "", title)):
-        name = re.sub(r"[\W_]", "", name)
-        if name in _ROLES:
-            return _ROLES[name], None
-        for split in range(1, len(name)):
-            if name[:split] in _ROLES and re.fullmatch(_UNITS, unit := name[split:]):
-                return _ROLES[name[:split]], unit if unit in _PER_SECOND else None
-    return None, None
+    title = re.sub(r"[(\[][^a-zA-Z]*[)\]]", "", title)  # A range or a sign, as in `(0-1)`.
+    words = re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", title).casefold())
+    unit = words.pop() if len(words) > 1 and words[-1] in _UNITS else None
+    return _ROLES.get("".join(words)), unit if unit in _PER_SECOND else None
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[list[str]]:
@@ -112,12 +115,16 @@ def _rows(lines: list[str], separator: str) -> Iterator[list[str]]:
 
 def _columns(lines: list[str], header: Header) -> dict[str, Floats]:
     first = header.line + 1
-    body = ["" if line.startswith("#") else line for line in lines[first:]]
+    body = ["" if line.startswith("# ") else line for line in lines[first:]]
     try:
         numbered = enumerate(_rows(body, header.separator), first + 1)
         rows = {number: row for number, row in numbered if "".join(row).strip()}
     except csv.Error as error:
         raise InputError(f"the CSV is damaged: {error}") from None
+    if rows and not re.search(r"\d", "".join(rows[min(rows)])):
+        del rows[min(rows)]  # A row of units.
+    if not rows:
+        raise InputError("there are no points under the columns' names")
     check_count(len(rows))
     needed = max(header.columns.values()) + 1
     for number, row in rows.items():
@@ -137,7 +144,7 @@ def _numbers(cells: dict[int, str], role: str) -> Floats:
     values = np.empty(len(cells))
     for n, (line, cell) in enumerate(cells.items()):
         try:
-            values[n] = float(cell.replace(",", "."))
+            values[n] = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
         except ValueError:
             values[n] = _spelt_out(cell, role)
         if not np.isfinite(values[n]):
@@ -156,18 +163,6 @@ def _spelt_out(cell: str, role: str) -> float:
     except ValueError:
         return np.nan
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if role == "time" else np.nan
-
-
-def check_ungrouped(cells: dict[int, str], where: str) -> None:
-    """Stop at 998, 999, "1,001": read as decimals, these would jump a thousandfold."""
-    marked = {line: cell for line, cell in cells.items() if "," in cell or "." in cell}
-    plain = [abs(float(cell)) for cell in cells.values() if re.fullmatch(r"-?\d{3}", cell)]
-    if plain and marked and all(re.fullmatch(r"-?[1-9]\d?[.,]\d{3}", c) for c in marked.values()):
-        line, cell = next(iter(marked.items()))
-        raise InputError(
-            f"line {line}, {where}: {cell!r} seems to have a thousands separator; "
-            "save the numbers without one"
-        )
 
 
 def _contact_and_starts(columns: dict[str, Floats], t: Floats | None) -> tuple[Flags, Flags | bool]:

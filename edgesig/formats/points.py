@@ -1,5 +1,6 @@
 """Steps that the readers share on the way from a file's numbers to a sample."""
 
+import re
 from typing import TypeAlias
 
 import numpy as np
@@ -13,11 +14,24 @@ Flags: TypeAlias = NDArray[np.bool_]
 
 # Tablet drivers stamp some reports a few tens of milliseconds early.
 MAX_STEP_BACK = 0.1
+MAX_HEADING_LINES = 50  # Titles and notes above a table.
 
 
 def check_count(points: int) -> None:
     if points > MAX_POINTS:
         raise InputError(f"the file is over the limit of {MAX_POINTS:,} points")
+
+
+def check_ungrouped(cells: dict[int, str], where: str) -> None:
+    """Stop at 998, 999, "1,001": read as decimals, these would jump a thousandfold."""
+    marked = {line: cell for line, cell in cells.items() if "," in cell or "." in cell}
+    plain = [abs(float(cell)) for cell in cells.values() if re.fullmatch(r"-?\d{3}", cell)]
+    if plain and marked and all(re.fullmatch(r"-?[1-9]\d?[.,]\d{3}", c) for c in marked.values()):
+        line, cell = next(iter(marked.items()))
+        raise InputError(
+            f"line {line}, {where}: {cell!r} seems to have a thousands separator; "
+            "save the numbers without one"
+        )
 
 
 def number_strokes(contact: Flags, starts: Flags | bool = False) -> NDArray[np.int32]:
@@ -26,12 +40,15 @@ def number_strokes(contact: Flags, starts: Flags | bool = False) -> NDArray[np.i
     return np.where(contact, np.cumsum(landing) - 1, HOVER).astype(np.int32)
 
 
-def seconds(times: Floats) -> Floats:
-    """Times in an unknown unit. Pads report 2 to 2,000 times a second, which leaves one choice."""
+def seconds(times: Floats, finest: float = 1e9) -> Floats:
+    """Times in an unknown unit. Pads report 2 to 2,000 times a second, which leaves one choice.
+
+    `finest` is the most units to a second that the format can mean.
+    """
     steps = np.diff(times)
     step = np.median(steps[steps > 0]) if (steps > 0).any() else 0
     unit = next((unit for unit in (1, 1e3, 1e6) if step < unit / 2), 1e9)
-    return (times - times[:1]) / unit
+    return (times - times[:1]) / min(unit, finest)
 
 
 def lean(azimuth: Floats, altitude: Floats) -> Floats | None:

@@ -13,7 +13,7 @@ from edgesig.formats.inkml import read_inkml
 from edgesig.formats.named_columns import find_header, read_csv
 from edgesig.formats.native import read_native
 from edgesig.formats.pen_samples import from_pen_samples
-from edgesig.formats.points import check_count
+from edgesig.formats.points import MAX_HEADING_LINES, check_count
 from edgesig.formats.signature_pad import read_signature_pad
 from edgesig.formats.sigstring import read_sigstring
 from edgesig.formats.tablet import read_tablet
@@ -53,7 +53,7 @@ def _parse(data: bytes, suffix: str) -> Sample:
     for start, what in _OTHERS.items():
         if re.match(start, data, re.DOTALL):
             raise InputError(f"this is {what}")
-    text = data.decode("utf-8-sig", "replace").rstrip().rstrip("\x1a")
+    text = data.decode("utf-8-sig", "replace").rstrip(" \t\r\n\x1a`")
     head = text[:100_000].lstrip()
     if not head:
         raise InputError("the file is empty")
@@ -66,7 +66,7 @@ def _parse(data: bytes, suffix: str) -> Sample:
     if digits := _hexadecimal(text):
         return read_sigstring(digits)
     lines = text.splitlines()
-    check_count(sum(map(bool, lines)) - 100)  # Less room for a heading.
+    check_count(sum(map(bool, lines)) - MAX_HEADING_LINES)
     header = find_header(lines)
     return read_tablet(text, suffix) if header is None else read_csv(lines, header)
 

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from edgesig.errors import InputError
-from edgesig.formats.points import check_count, from_points
+from edgesig.formats.points import check_count, from_points, seconds
 from edgesig.signature import Floats, Sample
 
 
@@ -17,7 +17,7 @@ class _Point(msgspec.Struct):
 
 class _Group(msgspec.Struct):
     points: list[_Point]
-    composite: str = msgspec.field(default="source-over", name="compositeOperation")
+    composite: str = msgspec.field(default="source-over", name="compositeoperation")
 
 
 # Version 2's stroke is a bare list. Lax, as numbers that passed through a form come back quoted.
@@ -25,7 +25,7 @@ _DECODER = msgspec.json.Decoder(list[_Group | list[_Point]], strict=False)
 
 
 def read_signature_pad(text: str) -> Sample:
-    groups = _DECODER.decode(text)
+    groups = _DECODER.decode(text.lower())  # .NET's serializers capitalise the names.
     if any(isinstance(group, _Group) and group.composite == "destination-out" for group in groups):
         raise InputError("part of the ink was rubbed out; export it as a picture, or sign again")
     strokes = [group.points if isinstance(group, _Group) else group for group in groups]
@@ -34,7 +34,7 @@ def read_signature_pad(text: str) -> Sample:
     points = [point for stroke in strokes for point in stroke]
     times = _channel([point.time for point in points], "time")
     return from_points(
-        None if times is None else (times - times[0]) / 1000,
+        None if times is None else seconds(times, finest=1e3),
         np.array([point.x for point in points]),
         np.array([point.y for point in points]),
         np.repeat(np.arange(len(lengths), dtype=np.int32), lengths),

@@ -46,12 +46,13 @@ def _coloured(strokes: list[Floats], times: list[Floats]) -> list[str]:
     travelled = [np.r_[0, np.hypot(*np.diff(stroke, axis=0).T).cumsum()] for stroke in strokes]
     length, seconds = sum(way[-1] for way in travelled), sum(np.ptp(t) for t in times)
     top = FASTEST * length / seconds if length and seconds else 1.0
-    window = 0.04  # Seconds; evens out coarse pixels and repeated timestamps.
+    reach = 0.02  # Seconds either side; evens out coarse pixels and repeated timestamps.
     paths = []
     for stroke, way, t in zip(strokes, travelled, times, strict=True):
         middle = (t[1:] + t[:-1]) / 2 if len(t) > 1 else t
-        moved = np.interp(middle + window / 2, t, way) - np.interp(middle - window / 2, t, way)
-        levels = np.minimum(moved / window / top * len(SPEED_COLOURS), len(SPEED_COLOURS) - 1)
+        before, after = (np.clip(middle + lag, t[0], t[-1]) for lag in (-reach, reach))
+        speed = (np.interp(after, t, way) - np.interp(before, t, way)) / (after - before + 1e-9)
+        levels = np.minimum(speed / top * len(SPEED_COLOURS), len(SPEED_COLOURS) - 1)
         start = 0
         for level, run in groupby(levels.astype(int)):
             end = start + len(list(run))

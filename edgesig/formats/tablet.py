@@ -5,11 +5,18 @@ import re
 import numpy as np
 
 from edgesig.errors import InputError
-from edgesig.formats.points import from_points, lean, number_strokes
+from edgesig.formats.points import (
+    MAX_HEADING_LINES,
+    check_ungrouped,
+    from_points,
+    lean,
+    number_strokes,
+    seconds,
+)
 from edgesig.signature import Floats, Sample
 
 HWR_RATE = 200.0
-_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_NUMBER = r"[-+]?(?:\d++(?:\.\d*+)?|\.\d++)(?:[eE][-+]?\d+)?"
 _ROW = re.compile(rf"\s*{_NUMBER}(?:\s+{_NUMBER}){{2,}}\s*", re.ASCII)
 _SEPARATORS = str.maketrans(',;|"', "    ")
 _DECIMAL_COMMAS = str.maketrans(',;|"', ".   ")
@@ -36,7 +43,7 @@ def read_tablet(text: str, suffix: str) -> Sample:
 def _svc(rows: Floats) -> Sample:
     """`x y t button [azimuth altitude pressure]`: contact only; button 0 starts a stroke."""
     stroke = number_strokes(np.ones(len(rows), bool), starts=rows[:, 3] == 0)
-    t = (rows[:, 2] - rows[0, 2]) / 1000
+    t = seconds(rows[:, 2], finest=1e3)
     pressure, tilt = (rows[:, 6], _tilt(rows[:, 4:6])) if rows.shape[1] == 7 else (None, None)
     return from_points(t, rows[:, 0], 0 - rows[:, 1], stroke, pressure, tilt)
 
@@ -62,18 +69,23 @@ def _split(text: str) -> tuple[list[str], Floats]:
     last = text.rstrip()[-200:].splitlines()[-1]
     decimal_commas = re.search(r'[;|]|[\d"][ \t]+[-+\d"]', last)
     lines = text.translate(_DECIMAL_COMMAS if decimal_commas else _SEPARATORS).splitlines()
-    first = next((n for n, line in enumerate(lines) if _ROW.fullmatch(line)), None)
+    top = enumerate(lines[:MAX_HEADING_LINES])
+    first = next((n for n, line in top if len(line) < 1000 and _ROW.fullmatch(line)), None)
     if first is None:
+        _check_declared([line.strip() for line in lines[:1]], r"(\d{1,6})", 0)
         raise InputError(
             "no signature found: expected SVC, HWR, CSV with columns x and y, JSON, InkML, "
             "a SigString, an evemu recording, or a PNG, JPEG or TIFF picture"
         )
     try:
-        rows = np.loadtxt(lines[first:], ndmin=2)
+        rows = np.loadtxt(lines[first:], ndmin=2, comments=None)
     except ValueError:
         raise InputError(_fault(lines, first)) from None
     if not np.isfinite(rows).all():
         raise InputError(_fault(lines, first))
+    for column in np.flatnonzero((rows % 1).any(axis=0)):
+        numbered = enumerate(map(str.split, lines[first:]), first + 1)
+        check_ungrouped({n: row[column] for n, row in numbered if row}, f"column {column + 1}")
     return [" ".join(line.split()) for line in lines[:first] if line.strip()], rows
 
 
@@ -81,7 +93,7 @@ def _fault(lines: list[str], first: int) -> str:
     """Say which line kept the table from loading."""
     columns = len(lines[first].split())
     for number, line in enumerate(lines[first:], first + 1):
-        cells = line.partition("#")[0].split()
+        cells = line.split()
         if 0 < len(cells) < columns and not "".join(lines[number:]).strip():
             return f"the file is truncated: line {number} has {len(cells)} of {columns} values"
         for cell in cells:

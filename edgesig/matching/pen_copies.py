@@ -136,8 +136,10 @@ def _misfit(track: Floats, earlier: Floats, degree: int) -> float:
         change = _solver(left[:, 1:], np.repeat(weight, 2)) @ left[:, 0]
         at = at + paces @ change[1:]
     gaps = np.hypot(*(left[:, 0] - left[:, 1] * change[0]).reshape(POINTS, 2).T)
-    radius = np.sqrt(np.trace(np.cov(target.T, aweights=weight, bias=True)))
-    return float(np.average(gaps, weights=weight) / (radius + 1e-9))
+    across, along = np.linalg.eigvalsh(np.cov(target.T, aweights=weight, bias=True)).clip(0)
+    # Any long word can be squashed onto a line, so very flat ink is measured by its thickness.
+    radius = min(np.sqrt(across + along), 15 * np.sqrt(across))
+    return float(np.average(gaps, weights=weight) / radius) if radius > 1e-6 else np.inf
 
 
 def _solver(columns: Floats, weight: Floats) -> Floats:

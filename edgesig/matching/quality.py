@@ -1,11 +1,12 @@
 """Refuse ink that cannot be judged, and ink too plain to protect anyone."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edgesig.errors import UnusableInkError
 from edgesig.matching.lines import trace
 from edgesig.matching.scans import Mask, binarise
-from edgesig.signature import Floats, Sample, Scan, Signature
+from edgesig.signature import Sample, Scan, Signature
 
 MAX_SECONDS = 60.0
 MAX_POINTS = 30_000
@@ -18,8 +19,8 @@ MIN_STEPS = 12  # Of the pad's own grid: a resting pen wanders over fewer.
 # Flatness is the ink's spread across its main direction over its spread along it.
 LINE = 0.04  # Flatter ink is a line, however often the pen went over it.
 NEARLY_A_LINE = 0.1
-# Strokes plus half turns: an X has 2, a circle 3, a W 3.5; the plainest real signature 4.4.
-MIN_MOVES = 4.0
+# Strokes plus half turns: an X has 2, a circle 3, a W 3.4, the plainest real signature 4.
+MIN_MOVES = 3.8
 # Strokes met going across a scan plus going down it: 4 for an X or a circle, 5 for a W.
 MIN_CROSSINGS = 6
 
@@ -88,7 +89,7 @@ def _moves(signature: Signature) -> float:
     for stroke, indices in zip(strokes, signature.stroke_indices(), strict=True):
         t, path = signature.t[indices], stroke[:, 0] + 1j * stroke[:, 1]
         smooth = np.mean([np.interp(t + lag, t, path) for lag in (-0.01, 0, 0.01)], axis=0)
-        sides = np.diff(smooth[_corners(smooth.real, smooth.imag, tolerance)])
+        sides = np.diff(smooth[_corners(smooth, tolerance)])
         if np.abs(sides).sum() > 2 * tolerance:
             moves += 1 + np.abs(np.angle(sides[1:] * sides[:-1].conj())).sum() / np.pi
         if moves >= MIN_MOVES:
@@ -96,9 +97,9 @@ def _moves(signature: Signature) -> float:
     return moves
 
 
-def _corners(x: Floats, y: Floats, tolerance: float) -> list[int]:
+def _corners(path: NDArray[np.complex128], tolerance: float) -> list[int]:
     """Douglas and Peucker's polygon, which stays within `tolerance` of the path."""
-    path, last = x + 1j * y, len(x) - 1
+    last = len(path) - 1
     corners, spans = [0, last], [(0, last)]
     while spans:
         start, end = spans.pop()

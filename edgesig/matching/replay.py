@@ -30,6 +30,6 @@ def distance(fingerprint: bytes, earlier: Sequence[bytes]) -> float:
     """How far the closest earlier sample is; under 1 it is a copy."""
     kind = fingerprint[:2]
     copies = scan_copies if kind == _SCAN else pen_copies
-    alike = b"".join(other[2:] for other in [fingerprint, *earlier] if other[:2] == kind)
+    alike = b"".join(memoryview(one)[2:] for one in [fingerprint, *earlier] if one[:2] == kind)
     outlines = np.frombuffer(alike, copies.OUTLINE)
     return copies.distance(outlines[0], outlines[1:]) if len(outlines) > 1 else np.inf
