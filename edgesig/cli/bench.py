@@ -26,16 +26,21 @@ class Part(StrEnum):
     PEERS = "peers"
     PROCESS = "process"
     LIVE = "live"
+    SCALING = "scaling"  # It takes minutes, so it runs only when named.
 
 
 @app.command()
 def bench(
     parts: Annotated[
-        list[Part] | None, typer.Argument(help="What to time; all by default.")
+        list[Part] | None, typer.Argument(help="What to time; all but scaling by default.")
     ] = None,
     quick: Annotated[bool, typer.Option("--quick", help="One size, timed once.")] = False,
     pauses: Annotated[
         list[Path] | None, typer.Option(help="Only try the quiet time on this data. May repeat.")
+    ] = None,
+    policy: Annotated[
+        list[Path] | None,
+        typer.Option(help="Only try enrolment and adaptation on this data. May repeat."),
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -43,7 +48,7 @@ def bench(
     for name in ("EDGESIG_STATE_DIR", "EDGESIG_STORE"):  # The benchmarks make their own stores.
         os.environ.pop(name, None)
     machine = f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
-    tables = _tables(parts, quick, pauses)
+    tables = _tables(parts, quick, {"pauses": pauses, "policy": policy})
     if as_json:
         print_json({"machine": machine, "tables": list(tables)})
         return
@@ -54,15 +59,19 @@ def bench(
         print_table([table.title, *table.columns], rows)
 
 
-def _tables(parts: list[Part] | None, quick: bool, data: list[Path] | None) -> Iterator["Table"]:
+def _tables(
+    parts: list[Part] | None, quick: bool, data: dict[str, list[Path] | None]
+) -> Iterator["Table"]:
     from threadpoolctl import threadpool_limits
 
-    from edgesig.lab.bench import pauses, timing
+    from edgesig.lab.bench import timing
 
-    if data:
-        yield from pauses.measure(data)
+    if any(data.values()):
+        for name, paths in data.items():
+            if paths:
+                yield from import_module(f"edgesig.lab.bench.{name}").measure(paths)
         return
-    for part in parts or Part:
+    for part in parts or [each for each in Part if each is not Part.SCALING]:
         try:
             module = import_module(f"edgesig.lab.bench.{part}")
         except ModuleNotFoundError as error:

@@ -7,6 +7,7 @@ Between them another till may have locked, replaced or erased the signer, or acc
 import hashlib
 import logging
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 from edgesig.errors import FaultError
@@ -35,6 +36,7 @@ log = logging.getLogger(__name__)
 # Once a signer's learned signatures are all there, one is renewed a day at most, so that a single
 # sitting cannot replace them all.
 RENEW_SECONDS = 20 * 3600.0
+CHANGED = Result(Outcome.FAULT, detail="the enrolment changed during the request")
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,6 +60,21 @@ class Ticket:
         samples = (sample for each in self.candidates for sample in each.built.samples)
         return [sample for sample in samples if isinstance(sample, Signature)]
 
+    def as_admitted(self, signer: Signer) -> Profile | None:
+        """None if they were no candidate, or have since lost references that were judged by."""
+        then = (each.signer.profile for each in self.candidates if each.signer.id == signer.id)
+        return next((profile for profile in then if profile.epoch == signer.profile.epoch), None)
+
+    def seen_since(self, db: Session, signer: Signer) -> list[bytes]:
+        """The fingerprints that other requests have stored since this one was admitted."""
+        then = self.as_admitted(signer)
+        assert then
+        return [
+            seen
+            for kind in signers.FINGERPRINTS
+            for seen in signers.items(db, signer, kind, start=then.numbers(kind).stop)
+        ]
+
 
 @dataclass(frozen=True, repr=False)
 class Judgement:
@@ -67,7 +84,6 @@ class Judgement:
     replay: bool
     fingerprint: bytes
     sample: bytes
-    is_pen: bool
 
 
 @dataclass(repr=False)
@@ -93,8 +109,8 @@ class Policy:
         self.store = store
         self.verifier = verifier
         self.settings = settings
-        self.templates = Templates(verifier)
-        store.after_erasure.append(self.templates.clear)
+        self._templates = Templates(verifier)
+        store.after_erasure.append(self._templates.clear)
         self._ledger = Ledger(store, verifier.version, shadow=shadow)
         self._pruner = Pruner(store)
 
@@ -118,7 +134,7 @@ class Policy:
         if standing.refusal:
             return self._record(request, matched, standing.refusal, actor)
         candidates = [
-            Candidate(signer, built or self.templates.build(signer, stored), fingerprints)
+            Candidate(signer, built or self._templates.build(signer, stored), fingerprints)
             for signer, built, stored, fingerprints in read
         ]
         self._pruner.note_use()
@@ -127,7 +143,7 @@ class Policy:
     def _read(
         self, db: Session, signer: Signer
     ) -> tuple[Signer, Built | None, list[bytes], list[bytes]]:
-        built = self.templates.get(signer)
+        built = self._templates.get(signer)
         stored = [] if built else signers.items_of(db, signer, signers.SAMPLES)
         return signer, built, stored, signers.items_of(db, signer, signers.FINGERPRINTS)
 
@@ -162,9 +178,7 @@ class Policy:
         # Whatever the scores, so that the time taken tells nothing.
         mark = fingerprint(sample)
         replay = is_replay(mark, [seen for each in ticket.candidates for seen in each.fingerprints])
-        return Judgement(
-            results, replay, mark, encode_sample(sample), isinstance(sample, Signature)
-        )
+        return Judgement(results, replay, mark, encode_sample(sample))
 
     def commit(self, ticket: Ticket, judgement: Judgement) -> Verdict:
         """The verdict is on disk when this returns. After an error it is void, if it was stored."""
@@ -180,45 +194,31 @@ class Policy:
 
     def _decide(self, db: Session, chain: Chain, ticket: Ticket, judgement: Judgement) -> Verdict:
         request, results = ticket.request, judgement.results
-        standing = self._standing(db, request, lock=True)
-        then = {each.signer.profile.epoch: each.signer for each in ticket.candidates}
-        judged = [s for s in standing.members if s.profile.epoch in then and s.id in results]
-        if standing.refusal or not judged or not standing.guard:
-            changed = Result(Outcome.FAULT, detail="the enrolment changed during the request")
-            result = standing.refusal or changed
-            return self._ledger.conclude(
-                db, chain, request, ticket.matched, result, standing.guard, actor=ticket.actor
-            )[0]
-        guard = standing.guard
-        best = max(judged, key=lambda s: (results[s.id].accepted, results[s.id].score))
-        since = [
-            seen
-            for kind in signers.FINGERPRINTS
-            for seen in signers.items(
-                db, best, kind, then[best.profile.epoch].profile.numbers(kind).stop
-            )
-        ]
-        replay = judgement.replay or is_replay(judgement.fingerprint, since)
-        accepted = results[best.id].accepted and not replay
-        verdict, entry = self._ledger.conclude(
-            *(db, chain, request, ticket.matched),
-            Result(Outcome.ACCEPTED if accepted else Outcome.REJECTED),
-            best if accepted else guard,
-            note="a copy of an earlier signature" if replay else "",
-            actor=ticket.actor,
-            score=float(results[best.id].score),
+        conclude = partial(
+            self._ledger.conclude, db, chain, request, ticket.matched, actor=ticket.actor
         )
-        if accepted:
-            guard.profile.failures = 0
-            self._remember(db, best, judgement)
-            if self.store.settings.receipt_days:
-                receipts.keep(db, entry, best, judgement.sample)
-            if best is not guard:
-                signers.save(db, best)
-        else:
+        standing = self._standing(db, request, lock=True)
+        guard = standing.guard
+        judged = [signer for signer in standing.members if ticket.as_admitted(signer)]
+        if not (judged and guard):
+            return conclude(standing.refusal or CHANGED, guard)[0]
+        best = max(judged, key=lambda s: (results[s.id].accepted, results[s.id].score))
+        score = float(results[best.id].score)
+        replay = judgement.replay or is_replay(judgement.fingerprint, ticket.seen_since(db, best))
+        if replay or not results[best.id].accepted:
             guard.profile.failures += 1
             guard.profile.failed = db.now()
-        signers.save(db, guard)
+            signers.save(db, guard)
+            note = "a copy of an earlier signature" if replay else ""
+            return conclude(Result(Outcome.REJECTED), guard, note=note, score=score)[0]
+        verdict, entry = conclude(Result(Outcome.ACCEPTED), best, score=score)
+        if self.store.settings.receipt_days:
+            receipts.keep(db, entry, best, judgement.sample)
+        guard.profile.failures = 0
+        self._remember(db, best, judgement)
+        signers.save(db, best)
+        if guard is not best:
+            signers.save(db, guard)
         return verdict
 
     def _remember(self, db: Session, signer: Signer, judgement: Judgement) -> None:
@@ -229,7 +229,6 @@ class Policy:
         if (
             self.settings.adapt
             and judgement.results[signer.id].clear
-            and judgement.is_pen
             and profile.kind == "pen"
             and (has_room or abs(db.now() - profile.adapted) > RENEW_SECONDS)
         ):

@@ -15,8 +15,7 @@ import msgspec
 
 from edgesig.store.private_files import open_private
 
-JITTER = 0.25  # Seconds by which two readings may disagree without being a step.
-DRIFT = 1e-4  # And so much more for each second between them.
+JITTER = 0.5  # Seconds by which two readings may disagree without being a step.
 
 
 class Reading(msgspec.Struct, frozen=True):
@@ -40,7 +39,7 @@ class Clock:
         offset, error = wall - (before + after) / 2, (after - before) / 2
         with self._lock:
             last, now = self._last, monotonic()
-            allowed = JITTER + error + last.error + DRIFT * (now - last.taken)
+            allowed = JITTER + error + last.error
             steady = now >= last.taken and abs(offset - last.offset) <= allowed
             if steady and error > JITTER:
                 return  # A slow answer says less than the reading that it would replace.

@@ -36,6 +36,7 @@ class Sql(ABC):
         """The database's clock, which every device that shares it reads."""
 
     def run(self, statement: str, *parameters: object) -> None:
+        """A failure may show only at a later statement, or at the commit."""
         self.all(statement, *parameters)
 
     def one(self, statement: str, *parameters: object) -> Row | None:

@@ -5,7 +5,6 @@ During a rotation it holds two, so that a power cut never leaves it without the 
 
 import os
 import re
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,13 +55,13 @@ class KeyFile:
                 f"wrong master key: {self.path} holds no line of {PREFIX} and 64 hex digits. "
                 "Put the right file back, or move this one away and use `edgesig keys import`"
             )
-        if shared and not self.is_credential and sys.platform != "win32":
+        if shared and not self.is_credential:
             raise FaultError(f"other users can read the master key: run chmod 600 {self.path}")
         return keys
 
     def write(self, keys: list[bytes]) -> None:
         text = "".join(f"{format_key(key)}\n" for key in dict.fromkeys(keys))
         try:
-            create_private(self.path.resolve(), text.encode())
+            create_private(self.path.resolve(), text.encode(), for_service=True)
         except OSError as error:
             raise FaultError(f"cannot write the master key {self.path}: {error.strerror}") from None

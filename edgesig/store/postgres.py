@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
 
@@ -23,6 +23,7 @@ Connection: TypeAlias = psycopg.Connection[Row]
 PATIENCE = 1.5  # Seconds for a request's whole transaction, with connecting.
 OPERATOR_PATIENCE = 60.0  # Seconds for each statement of an operator's work.
 REST = 0.5  # After a time-out, fail at once for this long, so that one request waits only once.
+MOST_UNSENT = 50
 LOCK = int.from_bytes(b"edgesig")
 
 # A till that loses power in a transaction must not keep the others out.
@@ -110,16 +111,27 @@ class PostgresSql(Sql):
         self._connection = connection
         self.watchdog = watchdog
         self.patient = False
+        self._unsent: list[tuple[str, Row]] = []
+
+    def run(self, statement: str, *parameters: object) -> None:
+        """Sent with the next query, as a shop's line to its server may be a long one."""
+        if len(self._unsent) >= MOST_UNSENT:
+            self.all(statement, *parameters)
+        else:
+            self._unsent.append((statement, parameters))
 
     def all(self, statement: str, *parameters: object) -> list[Row]:
         if self.patient:
             self.watchdog.deadline = time.monotonic() + OPERATOR_PATIENCE
-        cursor = self._connection.execute(
-            statement.replace("?", "%s").encode(),
-            parameters or None,
-            binary=bool(parameters),
-            prepare=None if parameters else False,
-        )
+        batch, self._unsent = [*self._unsent, (statement, parameters)], []
+        with self._connection.pipeline() if len(batch) > 1 else nullcontext():
+            for text, values in batch:
+                cursor = self._connection.execute(
+                    text.replace("?", "%s").encode(),
+                    values or None,
+                    binary=bool(values),
+                    prepare=False,
+                )
         return cursor.fetchall() if cursor.rownumber is not None else []
 
     def locking(self, table: str) -> str:
@@ -175,9 +187,7 @@ class Postgres:
                     attempt.enter_context(self._pool.returning(connection))
                     watchdog = attempt.enter_context(Watchdog(connection, deadline))
                     sql = PostgresSql(connection, watchdog)
-                    if not idle:
-                        sql.run(SESSION)
-                    sql.run(statement)
+                    sql.all(statement if idle else f"BEGIN; {SESSION}; COMMIT; {statement}")
                     stack.enter_context(attempt.pop_all())
                     return sql
             except psycopg.Error:
@@ -192,10 +202,13 @@ class Postgres:
         if time.monotonic() < self._resting_until:
             raise silent
         deadline = time.monotonic() + PATIENCE
+        if self._resting_until:
+            # One caller at a time tries a silent server, so that the daemon's threads stay free.
+            self._resting_until = deadline
         try:
             with ExitStack() as stack:
                 sql = self._begin(stack, first_statement, deadline)
-                sql.patient = patient
+                sql.patient, self._resting_until = patient, 0.0
                 try:
                     yield sql
                 finally:
@@ -204,6 +217,7 @@ class Postgres:
             if time.monotonic() >= deadline:
                 self._resting_until = time.monotonic() + REST
                 raise silent from None
+            self._resting_until = 0.0
             cause = str(error).partition("\n")[0]
             kind = UnreachableError if isinstance(error, psycopg.OperationalError) else FaultError
             raise kind(f"the store {self.name} cannot be used: {cause}") from None
@@ -213,11 +227,11 @@ class Postgres:
         level = "REPEATABLE READ READ ONLY" if mode == "read" else "READ COMMITTED"
         with self._connected(f"BEGIN ISOLATION LEVEL {level}", patient=patient) as sql:
             if patient:
-                sql.run(PATIENT)
+                sql.all(PATIENT)
             if mode in LOCKS:
                 sql.run(f"SELECT {LOCKS[mode]}({LOCK})")
             yield sql
-            sql.run("COMMIT")
+            sql.all("COMMIT")
 
     def problem(self) -> str:
         with self._connected("SELECT 1", patient=False) as sql:
@@ -236,7 +250,7 @@ class Postgres:
                 time.sleep(0.05)
             # Without the right to do this, PostgreSQL only warns.
             before = sql.one("SELECT pg_relation_filenode('signer_key')")
-            sql.run("VACUUM FULL signer_key")
+            sql.all("VACUUM FULL signer_key")
             if sql.one("SELECT pg_relation_filenode('signer_key')") == before:
                 raise FaultError("this database user does not own the table signer_key")
 

@@ -1,9 +1,9 @@
-"""Files in the state folder: readable by their owner alone, and whole or absent."""
+"""Files that only their owner can read, and that are whole or absent."""
 
+import fcntl
 import os
-import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,33 +24,29 @@ def _opened_folder(folder: Path) -> Iterator[int]:
 
 @contextmanager
 def folder_lock(folder: Path) -> Iterator[None]:
-    """Take turns with other processes. Windows runs only the demo, so it needs no lock."""
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
+    """Take turns with other processes."""
     with _opened_folder(folder) as descriptor:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
 
 
-def create_private(path: Path, data: bytes) -> None:
-    """Create or replace a file so that it survives a power cut."""
+def create_private(path: Path, data: bytes | Iterable[bytes], *, for_service: bool = False) -> None:
+    """Create or replace a file so that it survives a power cut.
+
+    With `for_service`, root leaves the file to the owner of the old one, or of the folder.
+    """
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
     draft = Path(name)
     try:
         with os.fdopen(descriptor, "wb") as file:
-            if sys.platform != "win32" and os.geteuid() == 0:
-                # What root leaves in the service's folder must stay readable by the service.
+            if for_service and os.geteuid() == 0:
                 owner = (path if path.exists() else path.parent).stat()
                 os.fchown(descriptor, owner.st_uid, owner.st_gid)
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(descriptor)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-    if sys.platform != "win32":
-        with _opened_folder(path.parent) as folder:
-            os.fsync(folder)
+    with _opened_folder(path.parent) as folder:
+        os.fsync(folder)

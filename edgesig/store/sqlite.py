@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import ClassVar
 
@@ -14,6 +14,7 @@ from edgesig.store.engine import Mode, Pool, Row, Sql
 from edgesig.store.private_files import create_private, folder_lock
 
 BUSY_SECONDS = 10.0
+SMALLEST_FILE = 512
 LEAST_FREE_BYTES = 100_000
 PRAGMAS = (
     "journal_mode = WAL",
@@ -56,13 +57,32 @@ class Sqlite:
     def __init__(self, path: Path) -> None:
         self.name = str(path)
         self._path = path
+        self._inode: int | None = None
         self._pool: Pool[sqlite3.Connection] = Pool()
+
+    def _find_or_create(self) -> None:
+        if not self._path.exists():
+            with closing(sqlite3.connect(":memory:")) as blank:
+                blank.execute("PRAGMA user_version = 0")
+                create_private(self._path, blank.serialize(), for_service=True)
+        self._inode = self._path.stat().st_ino
+
+    def _check_file(self) -> None:
+        """SQLite would write on into a deleted file, and take an emptied one for a new store."""
+        file = self._path.stat()
+        if file.st_ino != self._inode:
+            raise FaultError(f"the store {self.name} was replaced while in use: restart edgesig")
+        if file.st_size < SMALLEST_FILE:
+            raise FaultError(
+                f"the store {self.name} is damaged: it is empty. Remove it, and restore a backup"
+            )
 
     def _connect(self) -> sqlite3.Connection:
         # Two processes that switch a new file to WAL at once fail without waiting.
         with folder_lock(self._path.parent):
-            if not self._path.exists():
-                create_private(self._path, b"")
+            if self._inode is None:
+                self._find_or_create()
+            self._check_file()
             connection = sqlite3.connect(
                 self._path, BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
@@ -79,6 +99,7 @@ class Sqlite:
         try:
             connection = self._pool.take() or self._connect()
             with self._pool.returning(connection):
+                self._check_file()
                 yield SqliteSql(connection)
         except (sqlite3.Error, OSError) as error:
             raise FaultError(f"the store {self.name} cannot be used: {error}") from None
@@ -92,7 +113,7 @@ class Sqlite:
 
     def problem(self) -> str:
         if not os.access(self._path, os.W_OK):
-            return f"the store {self.name} is read-only, or gone"
+            return f"the store {self.name} is read-only"
         if shutil.disk_usage(self._path).free < LEAST_FREE_BYTES:
             return f"the disk that holds {self.name} is full"
         return ""

@@ -94,6 +94,27 @@ def test_a_migration_that_fails_or_lacks_the_key_changes_nothing(device, till, m
     assert till.dump() == before
 
 
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"")])
+def test_a_file_that_is_deleted_or_emptied_under_a_running_device_is_a_fault(device, damage):
+    till = device("")
+    till.enrol("ada")
+    till.store.close()  # This empties the journal into the file.
+    till = device("")
+    ready = till.judged("ada")
+    damage(till.folder / "store.db")
+    with pytest.raises(FaultError, match=r"store\.db"):
+        till.policy.commit(*ready)
+    assert till.store.health() != "ok"
+
+
+def test_an_emptied_file_is_not_taken_for_a_new_store(device):
+    till = device("")
+    till.store.close()
+    (till.folder / "store.db").write_bytes(b"")
+    with pytest.raises(FaultError, match="it is empty"):
+        device("")
+
+
 @pytest.mark.parametrize(
     "url", ["mysql://u:hunter2@h/d", "store.db", "postgresql://u:hunter2%@h/d"]
 )
