@@ -1,4 +1,4 @@
-"""Pen data and scanned ink as one thing: short straight lines, each with a shade."""
+"""Pen data and scanned ink as one thing: dots of ink along the signature's lines."""
 
 from dataclasses import dataclass
 
@@ -8,71 +8,56 @@ from numpy.typing import NDArray
 from edgesig.matching.scans import Mask, binarise, no_ink
 from edgesig.signature import Floats, Sample, Signature
 
-MIN_LENGTH = 25  # In stroke widths. A blot or a dash is shorter, and any signature is longer.
-MAX_WIDTH = 40  # Pixels that thinning takes from each side of a stroke, at most.
+DOTS_ACROSS = 700  # Pen dots that would span the signature: enough to leave no gaps when drawn.
+MAX_DOTS = 100_000  # Bounds the work on an endless scribble.
+PIXELS_ACROSS = 400  # The same for a scan's pixels, which have neighbours on all sides.
+SCAN_SHADE = 0.7
+MIN_LENGTH = 20  # In stroke widths. A blot or a dash is shorter, and any signature is longer.
+MAX_THINNING = 40  # Pixels taken from each side of a stroke.
 RING = [(-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1)]  # Clockwise from up.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Lines:
-    starts: Floats  # (lines, 2): x right and y down, in any unit.
-    ends: Floats
-    shades: Floats  # From 0 to 1: darker where the pen was slow or pressed hard.
-    width: float = 0
-
-    @property
-    def lengths(self) -> Floats:
-        return np.hypot(*(self.ends - self.starts).T)
+class Dots:
+    points: Floats  # (2, dots): x right and y down, in any unit.
+    shades: Floats  # From 0 to 1: darker where the pen was slow.
+    length: float  # Of line, that each dot stands for. So every pen lays down the same ink.
 
 
-def trace(sample: Sample) -> Lines:
-    """The path that the pen took on the surface."""
-    lines = _pen_lines(sample) if isinstance(sample, Signature) else _ink_lines(binarise(sample))
-    if not lines.lengths.sum() > 0:
-        raise no_ink()
-    return lines
+def trace(sample: Sample) -> Dots:
+    """Raises UnusableInkError where there is no line."""
+    return _pen_dots(sample) if isinstance(sample, Signature) else _scan_dots(binarise(sample))
 
 
-def _shades(weight: Floats) -> Floats:
-    """From how much ink a line gets, 1 being usual for its signature."""
-    return 0.25 + 0.75 * weight / (1 + weight)
-
-
-def _pen_lines(signature: Signature) -> Lines:
+def _pen_dots(signature: Signature) -> Dots:
     drawn = np.flatnonzero(signature.contact[1:] & (np.diff(signature.stroke) == 0))
-    if not len(drawn):
+    points = np.array([signature.x, signature.y])
+    starts, ends = points[:, drawn], points[:, drawn + 1]
+    steps = np.hypot(*(ends - starts))
+    travelled = np.cumsum(np.r_[0, steps])
+    if not travelled[-1] > 1e-100:
         raise no_ink()
-    points = np.column_stack([signature.x, signature.y])
-    steps = np.hypot(*(points[drawn + 1] - points[drawn]).T)
+    extent = np.ptp(np.hstack([starts, ends]), axis=1).max()
+    count = int(np.clip(DOTS_ACROSS * travelled[-1] / extent, DOTS_ACROSS, MAX_DOTS))
+    along = (np.arange(count) + 0.5) * travelled[-1] / count
+    line = np.searchsorted(travelled, along, side="right") - 1
+    dots = starts[:, line] + (ends - starts)[:, line] * ((along - travelled[line]) / steps[line])
+
     # Speed over 40 ms of contact, which evens out the pad's rate, jitter and repeated times.
     clock = np.cumsum(np.r_[0, np.diff(signature.t)[drawn] + 1e-6])
-    travelled, middles = np.cumsum(np.r_[0, steps]), (clock[1:] + clock[:-1]) / 2
-    before, after = np.maximum(middles - 0.02, 0), np.minimum(middles + 0.02, clock[-1])
-    speed = (np.interp(after, clock, travelled) - np.interp(before, clock, travelled)) / (
-        after - before
-    )
-    usual = (speed @ steps + 1e-12) / (travelled[-1] + 1e-12)
-    weight = (usual / np.maximum(speed, usual / 100)) ** 2
-    return Lines(points[drawn], points[drawn + 1], _shades(weight))
+    moments = np.interp(along, travelled, clock)
+    window = np.clip(moments + np.array([[-0.02], [0.02]]), 0, clock[-1])
+    speed = (np.diff(np.interp(window, clock, travelled), axis=0) / np.diff(window, axis=0))[0]
+    return Dots(dots, 0.25 + 0.75 / (1 + (speed / speed.mean()) ** 2), travelled[-1] / count)
 
 
-def _ink_lines(ink: Mask) -> Lines:
-    """Join the neighbouring pixels of the strokes' centre lines, so the pen's width is gone."""
-    ink = np.pad(ink, 1)
-    columns = ink.shape[1]
-    centre, pixels = _thin(ink)
-    width = ink.sum() / max(1, len(pixels))
-    if len(pixels) < MIN_LENGTH * width:
+def _scan_dots(ink: Mask) -> Dots:
+    area, length = ink.sum(), _centre_line_length(ink)
+    if length * length < MIN_LENGTH * area:
         raise no_ink()
-    steps = np.array([1, columns - 1, columns, columns + 1])
-    first, direction = np.nonzero(centre[pixels[:, None] + steps])
-    starts, ends = pixels[first], pixels[first] + steps[direction]
-    return Lines(
-        np.column_stack([starts % columns, starts // columns]).astype(float),
-        np.column_stack([ends % columns, ends // columns]).astype(float),
-        _shades(np.ones(len(starts))),
-        width,
-    )
+    zoom = -(-PIXELS_ACROSS // max(ink.shape))
+    points = np.array(np.nonzero(ink.repeat(zoom, axis=0).repeat(zoom, axis=1))[::-1]) / zoom
+    return Dots(points, np.full(points.shape[1], SCAN_SHADE), length / points.shape[1])
 
 
 def _removable() -> NDArray[np.bool_]:
@@ -90,12 +75,13 @@ def _removable() -> NDArray[np.bool_]:
 _REMOVABLE = _removable()
 
 
-def _thin(ink: Mask) -> tuple[Mask, NDArray[np.intp]]:
-    """The flattened image of lines one pixel wide, and the positions of their pixels."""
+def _centre_line_length(ink: Mask) -> int:
+    """The pixels that are left when the strokes have been thinned to one pixel's width."""
+    ink = np.pad(ink, 1)
     offsets = [down * ink.shape[1] + right for down, right in RING]
     left = ink.ravel().astype(np.uint8)
     pixels = np.flatnonzero(ink)
-    for _ in range(MAX_WIDTH):
+    for _ in range(MAX_THINNING):
         count = len(pixels)
         for removable in _REMOVABLE:
             ring = np.zeros(len(pixels), np.uint8)
@@ -106,4 +92,4 @@ def _thin(ink: Mask) -> tuple[Mask, NDArray[np.intp]]:
             pixels = pixels[~gone]
         if len(pixels) == count:
             break
-    return left.view(bool), pixels
+    return len(pixels)

@@ -39,26 +39,36 @@ def locate(image: Image) -> tuple[Image, Image]:
     return points.astype(np.float32), (mass[kept] / mass[kept].sum()).astype(np.float32)
 
 
-def map_position(points: Image, level: int) -> Image:
-    """Where canvas pixels lie in the map of a block that follows `level` poolings."""
-    cells = points / STRIDE - np.array([0, INK_ROWS.start], np.float32)
-    return (cells + 0.5) / 2**level - 0.5
+def interpolation(
+    points: Image, level: int, shape: Sequence[int]
+) -> tuple[NDArray[np.intp], Image]:
+    """The four cells around each point in a flattened map, and their weights, as (..., 4).
+
+    The map has `shape` (rows, columns) and comes after `level` poolings.
+    """
+    rows, columns = shape
+    x = np.clip((points[..., 0] / STRIDE + 0.5) / 2**level - 0.5, 0, columns - 1.001)
+    y = np.clip((points[..., 1] / STRIDE - INK_ROWS.start + 0.5) / 2**level - 0.5, 0, rows - 1.001)
+    right, down = x - np.floor(x), y - np.floor(y)
+    corner = y.astype(np.intp) * columns + x.astype(np.intp)
+    weights = [across * along for along in (1 - down, down) for across in (1 - right, right)]
+    return corner[..., None] + [0, 1, columns, columns + 1], np.stack(weights, axis=-1)
 
 
 def features_at(maps: Sequence[Image], points: Image) -> Image:
     """One unit vector a point, interpolated from every (channels, rows, columns) map."""
     parts = []
     for level, values in enumerate(maps):
-        last = np.array(values.shape[:0:-1], np.float32) - 1
-        position = np.clip(map_position(points, level), 0, last)
-        corner = np.minimum(np.floor(position), last - 1)
-        (x, y), (right, down) = corner.astype(np.intp).T, (position - corner).T
-        upper, lower = (
-            values[:, row, x] * (1 - right) + values[:, row, x + 1] * right for row in (y, y + 1)
-        )
-        parts.append(upper * (1 - down) + lower * down)
-    features = np.concatenate(parts).T
+        cells, weights = interpolation(points, level, values.shape[1:])
+        parts.append(np.einsum("pkc,pk->pc", values.reshape(len(values), -1).T[cells], weights))
+    features = np.concatenate(parts, axis=1)
     return features / np.linalg.norm(features, axis=1, keepdims=True)
+
+
+def patch_distance(a: Patches, b: Patches) -> float:
+    """The mean mismatch. Averaging roots keeps one stray stroke from deciding it."""
+    ours, theirs = mismatch(a, b)
+    return (float(np.sqrt(ours) @ a.weights + np.sqrt(theirs) @ b.weights) / 2) ** 2
 
 
 def mismatch(a: Patches, b: Patches) -> tuple[Image, Image]:

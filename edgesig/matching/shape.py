@@ -11,8 +11,8 @@ import numpy as np
 
 from edgesig.errors import FaultError
 from edgesig.matching.onnx_model import MODELS, load_model
-from edgesig.matching.patches import Patches, features_at, locate, mismatch
-from edgesig.matching.render import render
+from edgesig.matching.patches import Patches, features_at, locate, patch_distance
+from edgesig.matching.render import views
 from edgesig.matching.scattering import Image, Scattering
 from edgesig.signature import Floats, Sample
 
@@ -39,7 +39,7 @@ class ShapeCalibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 @dataclass(frozen=True, eq=False, repr=False)
 class Shape:
     embedding: Image  # 128 values, of unit length.
-    patches: Patches
+    views: list[Patches]  # Levelled; for a scan, also as it lies.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,13 +57,16 @@ class ShapeNetwork:
 
     def describe(self, sample: Sample) -> Shape:
         """Raises UnusableInkError if there is no ink."""
-        return self.describe_image(render(sample))
+        return self.describe_images(views(sample))
 
-    def describe_image(self, image: Image) -> Shape:
-        embedding, *maps = self._session.run(None, {"input": self._scattering(image)[None]})
-        points, weights = locate(image)
-        features = features_at([values[0] for values in maps], points)
-        return Shape(embedding[0], Patches(points, weights, features))
+    def describe_images(self, images: Sequence[Image]) -> Shape:
+        coefficients = np.array([self._scattering(image) for image in images])
+        embeddings, *maps = self._session.run(None, {"input": coefficients})
+        patches = [
+            Patches(points, weights, features_at([values[view] for values in maps], points))
+            for view, (points, weights) in enumerate(map(locate, images))
+        ]
+        return Shape(embeddings[0], patches)
 
 
 class ShapeModel(ShapeNetwork):
@@ -93,9 +96,8 @@ class ShapeModel(ShapeNetwork):
 
 
 def distance(a: Shape, b: Shape) -> float:
-    """The mean mismatch of the two signatures' patches."""
-    ours, theirs = mismatch(a.patches, b.patches)
-    return float(ours @ a.patches.weights + theirs @ b.patches.weights) / 2
+    """How unlike the two signatures' patches are, in the view that suits them best."""
+    return min(map(patch_distance, a.views, b.views))
 
 
 def similarity(a: Shape, b: Shape) -> float:
