@@ -93,6 +93,7 @@ class _Document:
     def __init__(self, root: Element) -> None:
         self._named = {name: e for e in root.iter() if (name := e.get(_ID) or e.get("id"))}
         self._parents = {child: parent for parent in root.iter() for child in parent}
+        self._layouts: dict[Element, Element | None] = {}
         self._formats: dict[Element | None, list[_Channel]] = {}
         self._current = next(root.iter("traceFormat"), None)
         self._points = 0
@@ -115,7 +116,10 @@ class _Document:
                 )
 
     def _layout(self, element: Element) -> Element | None:
-        return _first(next(element.iter("traceFormat"), None), self._referred(element))
+        if element not in self._layouts:
+            own = next(element.iter("traceFormat"), None)
+            self._layouts[element] = _first(own, self._referred(element))
+        return self._layouts[element]
 
     def _referred(self, element: Element) -> Element | None:
         for attribute in _REFERENCES:
@@ -169,7 +173,7 @@ def _decode(text: str, channels: list[_Channel]) -> dict[str, Floats]:
     if not {"X", "Y"} <= {channel.name for channel in regular}:
         raise InputError("its traceFormat has no channels X and Y")
     modes, values, steps = ["!"] * len(regular), [0.0] * len(regular), [0.0] * len(regular)
-    rows = []
+    rows: list[list[float]] = []
     for point in text.split(","):
         found = _VALUE.findall(point.strip()[:1000])
         for n, (prefix, number, flag, other) in enumerate(found[: len(regular)]):

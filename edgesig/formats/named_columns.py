@@ -55,7 +55,7 @@ class Header:
 def find_header(lines: list[str]) -> Header | None:
     """The first line that names an x and a y column."""
     for number, line in enumerate(lines[:MAX_HEADING_LINES]):
-        if not re.search("[xX]", line) or len(line) > 10_000:
+        if not re.search("[xX]", line):
             continue
         for separator in ";\t,| ":
             named = [_role(cell) for cell in next(_rows([line], separator))]
@@ -85,7 +85,8 @@ def read_csv(lines: list[str], header: Header) -> Sample:
 
 def write_csv(sample: Sample) -> bytes:
     if not isinstance(sample, Scan):
-        columns = {"t_s": sample.t, "x": sample.x, "y": sample.y, "stroke": sample.stroke}
+        columns: dict[str, np.ndarray] = {"t_s": sample.t, "x": sample.x, "y": sample.y}
+        columns["stroke"] = sample.stroke
         if sample.pressure is not None:
             columns["pressure"] = sample.pressure
         if sample.tilt is not None:

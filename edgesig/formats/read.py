@@ -20,6 +20,7 @@ from edgesig.formats.tablet import read_tablet
 from edgesig.signature import MAX_POINTS, Sample, Signature
 
 MAX_VALUES = 16 * MAX_POINTS  # Counted before parsing, which takes far more memory than the text.
+MAX_LINE = 10_000
 # What people bring by mistake, by how it starts.
 _OTHERS = {
     rb"%PDF": "a PDF; export the signature as PNG or JPEG",
@@ -50,8 +51,8 @@ def parse_signature(data: bytes, name: str) -> Sample:
 def _parse(data: bytes, suffix: str) -> Sample:
     if data.startswith(image.MAGIC):
         return image.read_image(data)
-    for start, what in _OTHERS.items():
-        if re.match(start, data, re.DOTALL):
+    for magic, what in _OTHERS.items():
+        if re.match(magic, data, re.DOTALL):
             raise InputError(f"this is {what}")
     text = data.decode("utf-8-sig", "replace").rstrip(" \t\r\n\x1a`")
     head = text[:100_000].lstrip()
@@ -65,8 +66,11 @@ def _parse(data: bytes, suffix: str) -> Sample:
         return _read_evemu(data.decode("utf-8-sig", "replace"))
     if digits := _hexadecimal(text):
         return read_sigstring(digits)
+    check_count(text.count("\n") // 3)  # Cheaply first, allowing for blank rows.
     lines = text.splitlines()
     check_count(sum(map(bool, lines)) - MAX_HEADING_LINES)
+    if max(map(len, lines)) > MAX_LINE:
+        raise InputError(f"no signature found: a table's lines are under {MAX_LINE:,} characters")
     header = find_header(lines)
     return read_tablet(text, suffix) if header is None else read_csv(lines, header)
 
@@ -74,7 +78,7 @@ def _parse(data: bytes, suffix: str) -> Sample:
 def _hexadecimal(text: str) -> str | None:
     """A SigString's digits: on one line or wrapped, perhaps quoted, perhaps under a title."""
     start = re.search(r"(?m)^[ \t\"]*[0-9A-Fa-f]{24}", text[:1000])
-    digits = "".join(text[start.start() :].split()).strip('"') if start else ""
+    digits = text[start.start() :].translate(str.maketrans("", "", ' \t\r\n"')) if start else ""
     return digits if re.fullmatch("[0-9A-Fa-f]+", digits) else None
 
 
@@ -90,6 +94,7 @@ def _read_json(text: str) -> Sample:
 def _read_evemu(text: str) -> Signature:
     from firmware_bridge.pads.evemu import read_recording
 
+    check_count(text.count(" 0000 0000 "))  # SYN_REPORT, which ends each point.
     try:
         return from_pen_samples(read_recording(text))
     except ValueError as error:

@@ -25,12 +25,13 @@ _DECODER = msgspec.json.Decoder(list[_Group | list[_Point]], strict=False)
 
 
 def read_signature_pad(text: str) -> Sample:
-    groups = _DECODER.decode(text.lower())  # .NET's serializers capitalise the names.
+    text = text.lower()  # .NET's serializers capitalise the names.
+    check_count(text.count('"x"'))
+    groups = _DECODER.decode(text)
     if any(isinstance(group, _Group) and group.composite == "destination-out" for group in groups):
         raise InputError("part of the ink was rubbed out; export it as a picture, or sign again")
     strokes = [group.points if isinstance(group, _Group) else group for group in groups]
     lengths = [len(stroke) for stroke in strokes if stroke]
-    check_count(sum(lengths))
     points = [point for stroke in strokes for point in stroke]
     times = _channel([point.time for point in points], "time")
     return from_points(

@@ -70,7 +70,7 @@ def _split(text: str) -> tuple[list[str], Floats]:
     decimal_commas = re.search(r'[;|]|[\d"][ \t]+[-+\d"]', last)
     lines = text.translate(_DECIMAL_COMMAS if decimal_commas else _SEPARATORS).splitlines()
     top = enumerate(lines[:MAX_HEADING_LINES])
-    first = next((n for n, line in top if len(line) < 1000 and _ROW.fullmatch(line)), None)
+    first = next((n for n, line in top if _ROW.fullmatch(line)), None)
     if first is None:
         _check_declared([line.strip() for line in lines[:1]], r"(\d{1,6})", 0)
         raise InputError(

@@ -69,7 +69,7 @@ def held_out(trials: Sequence[Trials]) -> list[tuple[Floats, Floats]]:
     """Whether each genuine and each other sample is vetoed, at a limit fitted to other writers."""
     limits = [limit_for([other for other in trials if other is not trial]) for trial in trials]
     return [
-        (1.0 * (trial.genuine > limit), 1.0 * (trial.others > limit))
+        ((trial.genuine > limit).astype(float), (trial.others > limit).astype(float))
         for trial, limit in zip(trials, limits, strict=True)
     ]
 

@@ -47,12 +47,13 @@ def screen(sample: Sample) -> Screened:
     ways: Mapping[str, Callable[[Any, np.random.Generator], Sample]]
     ways = tampering.SCAN_COPIES if isinstance(sample, Scan) else tampering.PEN_COPIES
     rng = np.random.default_rng(seed)
-    chosen = ways if rng.integers(COPIED) == 0 else {}
+    if rng.integers(COPIED):
+        ways = {}
     return Screened(
         refusal(sample),
         _fingerprint(sample),
         None if isinstance(sample, Scan) else _fingerprint(datasets.cheap_screen(sample)),
-        {name: _fingerprint(tamper(sample, rng)) for name, tamper in chosen.items()},
+        {name: _fingerprint(tamper(sample, rng)) for name, tamper in ways.items()},
     )
 
 

@@ -91,7 +91,8 @@ def _travelled(inked: Floats, points: Floats, stroke: NDArray[np.int32]) -> Floa
     reach = inked[-1] / 150
     # On this clock strokes lie too far apart for the smoothing to join them.
     clock = inked + np.r_[0, np.cumsum(np.diff(stroke) != 0)] * 1e3 * reach
-    smooth = sum(_resample(clock + lag, clock, points) for lag in np.linspace(-reach, reach, 7))
+    lags = np.linspace(-reach, reach, 7)
+    smooth = np.mean([_resample(clock + lag, clock, points) for lag in lags], axis=0)
     steps = np.diff(smooth, axis=0)
     lengths = np.hypot(*steps.T)
     for _ in range(3):
