@@ -1,7 +1,5 @@
 """Options and output that the commands share."""
 
-import os
-import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +9,7 @@ import typer
 
 from edgesig.errors import InputError
 from edgesig.service.client import Client
+from edgesig.store.private_files import create_private
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 ConfigOption = Annotated[
@@ -49,16 +48,6 @@ def write_private(path: Path, data: bytes | Iterable[bytes], *, overwrite: bool 
     if path.exists() and not overwrite:
         raise InputError(f"{path} exists already: choose another name, or remove it")
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".edgesig-") as folder:
-            draft = Path(folder, "draft")
-            draft.touch(0o600)
-            with draft.open("wb") as file:
-                file.writelines([data] if isinstance(data, bytes) else data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        parent = os.open(path.parent, os.O_RDONLY)
-        os.fsync(parent)
-        os.close(parent)
+        create_private(path, data)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
