@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from aiohttp import web
 from msgspec import Meta, Struct, field, structs
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client import generate_latest
 
 from edgesig.service.messages import (
     DEFAULT_DEADLINE,
@@ -198,7 +198,7 @@ class Api:
     async def metrics(self, request: web.Request) -> web.Response:
         """Give counters and timings in Prometheus's text format."""
         text = generate_latest(self.station.metrics)
-        return web.Response(body=text, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
+        return web.Response(body=text, headers={"Content-Type": "text/plain; version=0.0.4"})
 
     async def _operate(self, name: str, request: web.Request, given: Struct) -> Any:
         return await self.station.operate(name, structs.asdict(given), actor(request))

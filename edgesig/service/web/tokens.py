@@ -4,9 +4,10 @@ import hmac
 import html
 import os
 import secrets
-import tempfile
 from enum import StrEnum
 from pathlib import Path
+
+from edgesig.store.private_files import create_private
 
 # 32 letters without i, l, o and u, since a token is sometimes typed from another screen.
 ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
@@ -24,10 +25,11 @@ class Tokens:
     """Reads the files on every use, so a replaced token stops working at once."""
 
     def __init__(self, state_dir: Path) -> None:
-        self._owner = state_dir.stat()
         self.folder = state_dir / "tokens"
         self.folder.mkdir(mode=0o700, exist_ok=True)
-        self._hand_over(self.folder)
+        if os.geteuid() == 0:  # What `sudo edgesig token` makes must be the service's.
+            owner = state_dir.stat()
+            os.chown(self.folder, owner.st_uid, owner.st_gid, follow_symlinks=False)
         for role in Role:
             if not self.read(role):
                 self.renew(role)
@@ -69,12 +71,5 @@ class Tokens:
         )
 
     def _write(self, name: str, text: str) -> Path:
-        with tempfile.NamedTemporaryFile("w", dir=self.folder, delete=False) as file:
-            file.write(text)
-        self._hand_over(Path(file.name))
-        return Path(file.name).replace(self.folder / name)
-
-    def _hand_over(self, path: Path) -> None:
-        """What `sudo edgesig token` makes must stay readable for the service."""
-        if path.lstat().st_uid != self._owner.st_uid:
-            os.chown(path, self._owner.st_uid, self._owner.st_gid, follow_symlinks=False)
+        create_private(self.folder / name, text.encode(), for_service=True)
+        return self.folder / name
