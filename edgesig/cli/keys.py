@@ -49,7 +49,7 @@ def export(config: ConfigOption = None) -> None:
 
 @group.command("import")
 def import_key(config: ConfigOption = None) -> None:
-    """Take the master key from standard input, once it is seen to open the store.
+    """Take the master key from standard input, if it opens the store.
 
     For example: ssh till-1 sudo edgesig keys export | sudo edgesig keys import
     """

@@ -107,7 +107,7 @@ def export(
     config: ConfigOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write all that is kept about a person to a zip file, unencrypted."""
+    """Write all that is kept about a person to a zip file."""
     write_private(file, base64.b64decode(call("export", config=config, signer=name)))
     if as_json:
         print_json({"signer": name, "file": str(file)})

@@ -38,18 +38,18 @@ class Server:
             for path in (folder, folder / "password"):
                 os.chown(path, user.pw_uid, user.pw_gid)
         options = "-D data -U edgesig -A scram-sha-256 --pwfile password -E UTF8 --no-locale -N"
-        command = [programs / "initdb", *options.split()]
+        command = [str(programs / "initdb"), *options.split()]
         subprocess.run(command, check=True, capture_output=True, **self._as_user)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.url = f"postgresql://edgesig:{password}@127.0.0.1:{self.port}/postgres"
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: subprocess.Popen[Any] | None = None
 
     def start(self, *settings: str) -> None:
         import psycopg
 
         options = ["listen_addresses=127.0.0.1", f"port={self.port}", "unix_socket_directories="]
-        command = [self._programs / "postgres", "-D", "data"]
+        command = [str(self._programs / "postgres"), "-D", "data"]
         command += [f"--{setting}" for setting in (*options, *settings)]
         give_up = time.monotonic() + START_SECONDS
         while time.monotonic() < give_up:
@@ -83,7 +83,7 @@ class Server:
 
     def stop(self) -> None:
         if self._process:
-            self._process.send_signal(signal.SIGQUIT)
+            self._process.send_signal(signal.SIGINT)
             self._process.wait()
             self._process = None
 

@@ -40,6 +40,10 @@ class KeyFile:
             return cls(Path(credentials, NAME), is_credential=True)
         return cls(state_dir / NAME)
 
+    @property
+    def writable(self) -> bool:
+        return not self.is_credential and os.access(self.path.resolve().parent, os.W_OK)
+
     def read(self) -> list[bytes]:
         """Newest first; none if there is no file."""
         try:

@@ -17,17 +17,17 @@ def rotate(store: Store, actor: str) -> int:
     file = store.key_file
     with store.transaction("exclusive") as db:
         old, held = db.keys.master, file.read()
-        if not file.is_credential:
+        if file.writable:
             master = new_key()
             file.write([master, *held])
         elif (master := held[0]) == old:
             raise InputError(
-                "the master key is a systemd credential, which edgesig cannot write: put a line "
-                "from `edgesig keys generate` first in it, restart the service and rotate again"
+                f"edgesig cannot write {file.path}: put a line from `edgesig keys generate` "
+                "first in the key's file, restart the service and rotate again"
             )
         _change_master(db, master)
         Chain(db).append(Entry(action="rotate_keys", actor=actor))
-    if not file.is_credential:
+    if file.writable:
         # Under the lock, or a second rotation's new key could be lost between read and write.
         with store.transaction("exclusive"):
             file.write([key for key in file.read() if key != old])

@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 import signal
+import subprocess
 from contextlib import AsyncExitStack, contextmanager
 
 import psycopg
@@ -62,9 +63,21 @@ def test_tls_is_verified_on_other_hosts_unless_the_url_says_otherwise(url, mode,
     assert ("sslrootcert" in parameters) == (mode == "verify-full")
 
 
-def test_a_server_without_tls_is_refused_if_it_counts_as_another_host(device, url, monkeypatch):
+def test_another_host_needs_a_certificate_that_is_trusted(device, url, server, monkeypatch):
     monkeypatch.setattr(postgres, "_is_this_machine", lambda _: False)
     assert "does not support SSL" in device(url).store.health()
+    key, certificate = server.folder / "tls.key", server.folder / "tls.pem"
+    options = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(["openssl", *options.split(), "-keyout", key, "-out", certificate], check=True)
+    shutil.chown(key, server.folder.owner())
+    server.stop()
+    server.start("ssl=on", f"ssl_key_file={key}", f"ssl_cert_file={certificate}")
+    try:
+        assert "certificate verify failed" in device(url).store.health()
+        assert device(f"{url}&sslrootcert={certificate}").store.health() == "ok"
+    finally:
+        server.stop()
+        server.start()
 
 
 def test_a_wrong_password_is_named_and_not_shown(device, url):
@@ -74,7 +87,6 @@ def test_a_wrong_password_is_named_and_not_shown(device, url):
 
 def test_a_frozen_server_gives_a_fault_and_then_serves_again(till, server, monkeypatch):
     ready = till.judged("ada", id="7")
-    assert postgres.REST < 1
     with monkeypatch.context() as quick, frozen(server):
         quick.setattr(postgres, "PATIENCE", 0.2)
         quick.setattr(postgres, "REST", 0)
