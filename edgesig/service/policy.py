@@ -24,7 +24,7 @@ from edgesig.store import receipts, signers
 from edgesig.store.audit import Chain
 from edgesig.store.pruning import Pruner
 from edgesig.store.request_ids import Result
-from edgesig.store.samples import encode_sample
+from edgesig.store.samples import encode_receipt, encode_sample
 from edgesig.store.signers import Profile, Signer
 from edgesig.store.store import Session, Store
 
@@ -84,6 +84,7 @@ class Judgement:
     replay: bool
     fingerprint: bytes
     sample: bytes
+    receipt: bytes
 
 
 @dataclass(repr=False)
@@ -178,7 +179,7 @@ class Policy:
         # Whatever the scores, so that the time taken tells nothing.
         mark = fingerprint(sample)
         replay = is_replay(mark, [seen for each in ticket.candidates for seen in each.fingerprints])
-        return Judgement(results, replay, mark, encode_sample(sample))
+        return Judgement(results, replay, mark, encode_sample(sample), encode_receipt(sample))
 
     def commit(self, ticket: Ticket, judgement: Judgement) -> Verdict:
         """The verdict is on disk when this returns. After an error it is void, if it was stored."""
@@ -213,7 +214,7 @@ class Policy:
             return conclude(Result(Outcome.REJECTED), guard, note=note, score=score)[0]
         verdict, entry = conclude(Result(Outcome.ACCEPTED), best, score=score)
         if self.store.settings.receipt_days:
-            receipts.keep(db, entry, best, judgement.sample)
+            receipts.keep(db, entry, best, judgement.receipt)
         guard.profile.failures = 0
         self._remember(db, best, judgement)
         signers.save(db, best)

@@ -51,6 +51,17 @@ def encode_sample(sample: Sample) -> bytes:
     return zlib.compress(msgspec.msgpack.encode(_Stored(VERSION, packed, strokes)), 3)
 
 
+def encode_receipt(sample: Sample) -> bytes:
+    """Only what a picture of the ink and its speed needs, in a third of the room."""
+    if isinstance(sample, Scan):
+        return encode_sample(sample)
+    ink = sample.contact
+    t, x, y = (
+        (each[ink] - each[ink].min()).astype("f4") for each in (sample.t, sample.x, sample.y)
+    )
+    return encode_sample(Signature(t, x, y, sample.stroke[ink]))
+
+
 def decode_sample(data: bytes) -> Sample:
     """Only for bytes that `encode_sample` made, as their seal proves."""
     stored = msgspec.msgpack.decode(zlib.decompress(data), type=_Stored)

@@ -153,7 +153,7 @@ def test_a_retired_tills_records_are_pruned_by_its_own_settings(clocks, device, 
 
 
 def test_receipts_keep_to_their_room_and_can_be_switched_off(device, till):
-    small = device(till.url, receipt_megabytes=0.012)
+    small = device(till.url, receipt_megabytes=0.004)
     for _ in range(6):
         small.sign("ada")
     pruning.prune(small.store)

@@ -1,10 +1,11 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from edgesig.signature import Motion, Scan, Signature
-from edgesig.store.samples import decode_sample, encode_sample
+from edgesig.store.samples import decode_sample, encode_receipt, encode_sample
 
 
 def numbers(*shape):
@@ -42,3 +43,10 @@ scans = st.builds(
 @given(signatures() | scans)
 def test_a_sample_comes_back_bit_for_bit(sample):
     assert plain(decode_sample(encode_sample(sample))) == plain(sample)
+
+
+def test_a_receipt_keeps_the_ink_and_its_timing_and_no_more():
+    t, far = 1.8e9 + np.array([0, 0.01, 0.02, 0.03]), 1e9 + np.array([0, 1, 2, 3.5])
+    kept = decode_sample(encode_receipt(Signature(t, far, far, [0, -1, 1, 1], np.ones(4))))
+    assert kept.t == pytest.approx([0, 0.02, 0.03], abs=1e-6)
+    assert (list(kept.x), list(kept.stroke), kept.pressure) == ([0, 2, 3.5], [0, 1, 1], None)
