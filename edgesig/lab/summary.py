@@ -118,7 +118,7 @@ def _figures(writers: Sequence[Sequence[Scored]]) -> Figures:
             n: _errors([[draw.branches[n] for draw in writer] for writer in writers])
             for n in branches
         },
-        {n: _rates([t.accepted[n] for t in templates]) for n in templates[0].accepted},
+        {n: rates([t.accepted[n] for t in templates]) for n in templates[0].accepted},
     )
 
 
@@ -133,7 +133,7 @@ def _interval(scores: list[list[Scores]], forgery: Forgery) -> tuple[float, floa
     return round(low, 2), round(high, 2)
 
 
-def _rates(decisions: Sequence[Scores]) -> Rates:
+def rates(decisions: Sequence[Scores]) -> Rates:
     def percent(values: Sequence[float] | np.ndarray) -> float:
         return 100 * float(np.mean(values)) if len(values) else float("nan")
 
@@ -160,7 +160,7 @@ def headline(summary: Summary) -> str:
 
 def tables(summary: Summary) -> dict[str, Table]:
     """The figures as text, by title, for the terminal and the report alike."""
-    errors, rates = [], []
+    errors, rules = [], []
     for choice, figures in summary.choices().items():
         skilled = cell(figures.skilled_eer, figures.skilled_interval)
         random = cell(figures.random_eer, figures.random_interval)
@@ -168,16 +168,16 @@ def tables(summary: Summary) -> dict[str, Table]:
         for name, branch in figures.branches.items():
             errors.append(["", f"{name} alone", *map(cell, msgspec.structs.astuple(branch))])
         for name, rule in figures.accepted.items():
-            rates.append([choice, name, *map(cell, msgspec.structs.astuple(rule))])
+            rules.append([choice, name, *map(cell, msgspec.structs.astuple(rule))])
     result = {
         "Equal error rate, % (95% interval over writers)": (
             ["References", "Score", "Skilled forgeries", "Random forgeries"],
             errors,
         )
     }
-    if rates:
+    if rules:
         columns = ["References", "Rule", "Genuine", "Skilled", "Random", "In 5 tries", "Accuracy"]
-        result["Accepted, %"] = columns, rates
+        result["Accepted, %"] = columns, rules
     return result
 
 

@@ -3,7 +3,8 @@
 A 32-32-64 network for each writer tells genuine pictures from forged ones.
 
 Our choices: the ink is cropped after Otsu's threshold; no padding; dropout of a half; AdamW for
-32 batches of two genuine and two forged pictures, at a rate that falls as the picture grows.
+32 batches of two genuine and two forged pictures (one of each at 512 pixels), at a rate that
+falls as the picture grows.
 """
 
 from collections.abc import Callable, Sequence
@@ -38,10 +39,11 @@ class SmallCnn(Method[Picture]):
     def _enrol(self, genuine: list[Picture], forged: list[Picture]) -> Matcher[Picture]:
         chance = seeded(0)
         classifier = network(self._side)
-        labels = torch.tensor([[1.0], [1.0], [0.0], [0.0]])
+        each = 2 if self._side <= 256 else 1
+        labels = torch.tensor([[1.0]] * each + [[0.0]] * each)
 
         def loss() -> torch.Tensor:
-            logits = classifier(batch(pick(genuine, 2, chance) + pick(forged, 2, chance)))
+            logits = classifier(batch(pick(genuine, each, chance) + pick(forged, each, chance)))
             return nn.functional.binary_cross_entropy_with_logits(logits, labels)
 
         fit(classifier, loss, steps=STEPS, title=None, rate=0.05 / self._side)
