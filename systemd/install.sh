@@ -14,7 +14,7 @@ usage() {
 Usage: sudo systemd/install.sh [--strict-gpiod] [--kiosk] [--postgres]
 
   --strict-gpiod  Have the Pi's kernel stop driving a line once its owner has died.
-  --kiosk         Also show the kiosk page on the attached screen, with cage and Chromium.
+  --kiosk         Also show the kiosk page on the attached screen, with Sway and Chromium.
   --postgres      Also install the driver for a store that tills share.
 
 To install with no network, set PIP_NO_INDEX=1 and PIP_FIND_LINKS to a folder of wheels.
@@ -45,6 +45,7 @@ install_program() {
     "$venv/bin/python" -I -c 'import pip' 2>/dev/null || /usr/bin/python3 -m venv --clear "$venv"
     # pip fetches and builds everything before it replaces anything.
     "$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check "${here%/*}$extras"
+    install -m 644 "$here/../firmware_bridge/gpio/failsafe.py" "$venv/"
     ln -sf "$venv/bin/edgesig" /usr/local/bin/edgesig
 }
 
@@ -110,7 +111,7 @@ done
 unset EDGESIG_CONFIG EDGESIG_STATE_DIR EDGESIG_STORE
 
 # evdev has no wheel for ARM, so it is compiled.
-install_packages python3-venv python3-dev gcc libc6-dev ${kiosk:+cage chromium kbd}
+install_packages python3-venv python3-dev gcc libc6-dev ${kiosk:+sway chromium kbd}
 install_program
 install_service
 offer_strict_gpiod

@@ -63,7 +63,8 @@ def setup(
 
     sections: dict[str, dict[str, Any]] = {}
     if till:
-        sections["till"] = {"port": till} | ({"key_file": KEY_NAME} if key else {})
+        lasting = (port for port in list_ports() if Path(port).resolve() == Path(till).resolve())
+        sections["till"] = {"port": next(lasting, till)} | ({"key_file": KEY_NAME} if key else {})
     if lines:
         sections["gpio"] = lines
     for name in sections:

@@ -2,7 +2,10 @@
 
 import asyncio
 import errno
-from collections.abc import Iterator, Mapping, Set
+import os
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -11,7 +14,7 @@ import gpiod
 from gpiod.line import Bias, Direction, Edge, Value
 
 from firmware_bridge.devices import DeviceError
-from firmware_bridge.gpio.failsafe import guarded
+from firmware_bridge.gpio import failsafe
 from firmware_bridge.gpio.settings import PI_CHIPS, GpioSettings, Input, Output
 
 CONSUMER = "edgesig"
@@ -74,7 +77,7 @@ class ChipLines:
                 check_pins(path, settings)
             raise DeviceError(f"the lines of {path} cannot be claimed: {error}") from error
         loop = asyncio.get_running_loop()
-        with request, guarded(path, {line.pin: line.active for line in outputs.values()}):
+        with request, _guarded(path, outputs.values()):
             self._request = request
             loop.add_reader(request.fd, self._read, request)
             try:
@@ -108,6 +111,22 @@ class ChipLines:
             yield
         except OSError as error:
             self._events.put_nowait(error)
+
+
+@contextmanager
+def _guarded(chip: Path, outputs: Iterable[Output]) -> Iterator[None]:
+    """Have the failsafe run if this process dies: by the unit, or else by a waiting shell."""
+    words = [str(chip), *(f"{line.pin}={line.active}" for line in outputs)]
+    if folder := os.environ.get("RUNTIME_DIRECTORY"):
+        Path(folder, failsafe.RECORD).write_text(" ".join(words))
+    # `read` returns when our end of the pipe closes, which the kernel sees to at any death.
+    waiter = ["/bin/sh", "-c", 'read _; exec "$@"', "edgesig-failsafe"]
+    command = [*waiter, sys.executable, "-I", "-S", failsafe.__file__, *words]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as guard:
+        try:
+            yield
+        finally:
+            guard.kill()
 
 
 def _output(line: Output) -> gpiod.LineSettings:

@@ -28,10 +28,12 @@ def path(tmp_path, monkeypatch):
 
 
 def test_it_writes_what_it_finds_and_what_it_is_told(path):
-    told = ["--till", "/dev/ttyS9", "--key", "--accept", "4", "--active-low", "--web"]
+    (link := port_survey.LINKS / "by-id/adapter").parent.mkdir(parents=True)
+    link.symlink_to("/dev/no-such-port")
+    told = ["--till", "/dev/no-such-port", "--key", "--accept", "4", "--active-low", "--web"]
     assert run(["setup", *told]) == 0
     config = load_config()
-    assert (config.pad.device, config.till.port, config.imu) == (PEN.name, "/dev/ttyS9", None)
+    assert (config.pad.device, config.till.port, config.imu) == (PEN.name, str(link), None)
     assert (config.gpio.outputs, config.web.port) == ({"accept": Output(4, "low")}, 8470)
     assert len(read_key(config.till.key_file)) == 32
     assert stat.S_IMODE(config.till.key_file.stat().st_mode) == 0o600
@@ -68,7 +70,7 @@ def test_running_it_again_only_adds(path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--accept", "4", "--till", "/dev/ttyS9", "--key"], "pulled high at power-on"),
+        (["--accept", "4", "--till", "/dev/no-such-port", "--key"], "pulled high at power-on"),
         (["--accept", "17", "--reject", "17"], "used for two"),
         (["--key"], "goes with --till"),
     ],
