@@ -94,6 +94,9 @@ def _read_json(text: str) -> Sample:
 def _read_evemu(text: str) -> Signature:
     from firmware_bridge.pads.evemu import read_recording
 
+    last = text[-200:].splitlines()[-1].split()
+    if last[:1] in (["E"], ["E:"]) and len(last) < 5:
+        raise InputError("the recording is truncated; if the ink is whole, delete its last line")
     check_count(text.count(" 0000 0000 "))  # SYN_REPORT, which ends each point.
     try:
         return from_pen_samples(read_recording(text))

@@ -45,7 +45,7 @@ def _path(points: Floats, colour: str) -> str:
 def _coloured(strokes: list[Floats], times: list[Floats]) -> list[str]:
     travelled = [np.r_[0, np.hypot(*np.diff(stroke, axis=0).T).cumsum()] for stroke in strokes]
     length, seconds = sum(way[-1] for way in travelled), sum(np.ptp(t) for t in times)
-    top = FASTEST * length / seconds if length and seconds else 1.0
+    top = FASTEST * length / seconds if length and seconds > 1e-6 else 1.0
     reach = 0.02  # Seconds either side; evens out coarse pixels and repeated timestamps.
     paths = []
     for stroke, way, t in zip(strokes, travelled, times, strict=True):

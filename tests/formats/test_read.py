@@ -85,6 +85,7 @@ def test_events_are_read_with_their_description(tmp_path):
         (b"\0\0\0\x18ftypheic", "save it as PNG"),
         (tables.CSV.encode("utf-16"), "UTF-16 text; save it as UTF-8"),
         (DESCRIPTION.encode(), "no events"),
+        (EVENTS[:-8].encode(), "truncated"),
     ],
 )
 def test_other_files_are_named(data, message):
