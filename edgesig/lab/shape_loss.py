@@ -114,9 +114,10 @@ def _patch_distances(features: Tensor, points: Tensor) -> Tensor:
             partners[:, target, :wanted] = fit.numpy().argmax(axis=2)
         partners += np.arange(WRITERS * GROUP).reshape(WRITERS, GROUP, 1) * PATCHES
     found = whole.flatten(0, 1).index_select(0, torch.from_numpy(partners).ravel())
-    gaps = found.view(WRITERS, GROUP, GROUP, -1) - queries.view(WRITERS, 1, GROUP, -1)
-    one_way = torch.linalg.vecdot(gaps, gaps) / QUERIES
-    return (one_way + one_way.transpose(1, 2) + 2e-3).log()
+    gaps = found.view(WRITERS, GROUP, GROUP, QUERIES, -1)
+    gaps = gaps - queries.view(WRITERS, 1, GROUP, QUERIES, -1)
+    one_way = torch.linalg.vector_norm(gaps, dim=4).mean(dim=3)
+    return 2 * (one_way + one_way.transpose(1, 2) + 1e-3).log()
 
 
 def _patch_loss(distances: Tensor) -> Tensor:

@@ -9,9 +9,10 @@ import msgspec
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from edgesig.errors import InputError
-from edgesig.lab.datasets import Writer, load
+from edgesig.lab.datasets import Writer
 from edgesig.lab.filters import write_filters
 from edgesig.lab.parallel import parallel_map, progress
 from edgesig.lab.provenance import record_training
@@ -59,14 +60,10 @@ class Drawing:
         return list(images.reshape(-1, HEIGHT, WIDTH))
 
 
-def train_shape(data: Sequence[Path], folder: Path, seed: int = 0, steps: int = STEPS) -> None:
-    """Train on folders or zips of scans and pen data, and write the files into `folder`."""
-    train_on_drawings([load(path, Drawing.of) for path in data], folder, seed, steps)
-
-
 def train_on_drawings(
     datasets: Sequence[Sequence[Writer[Drawing]]], folder: Path, seed: int, steps: int
 ) -> None:
+    """Learn from sets of scans and of pen data, and write the files into `folder`."""
     learning, calibrating = _divide(datasets)
     write_filters(folder)
     _train_network(learning, folder, seed, steps)
@@ -116,22 +113,25 @@ def _divide(
 def _train_network(writers: Sequence[Writer[Drawing]], folder: Path, seed: int, steps: int) -> None:
     scattering = Scattering(folder)
 
-    def band(drawing: Drawing) -> Image:
-        return ink_band(torch.from_numpy(scattering(drawing.images()[0]))).numpy()
+    def band(image: Image) -> Image:
+        return ink_band(torch.from_numpy(scattering(image))).numpy()
 
     def example(drawing: Drawing) -> Example:
-        values = np.tensordot(band(drawing), basis, (0, 1))
-        return Example(values.astype(np.float16), *locate(drawing.images()[0]))
+        image = drawing.images()[0]
+        if np.count_nonzero(image) % 4 == 0:  # One in four, as with a broad pen or a poor camera.
+            image = ndimage.gaussian_filter(image, 0.7, radius=1)
+        return Example(np.tensordot(band(image), basis, (0, 1)).astype(np.float16), *locate(image))
 
     rng = seeded(seed)
-    basis, mirror_signs = _principal_paths([band(writer.genuine[0]) for writer in writers])
+    firsts = [writer.genuine[0].images()[0] for writer in writers]
+    basis, mirror_signs = _principal_paths([band(image) for image in firsts])
     examples = parallel_map(lambda writer: writer.map(example), writers, "Scattering")
     network = SigScatNet(COMPONENTS).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     loss = TripletLoss(network, examples, mirror_signs, rng)
     fit(network, loss, steps=steps, title="SigScatNet", rate=4e-3, weight_decay=0.05)
     export_onnx(
         network.widened(torch.from_numpy(basis)),
-        torch.from_numpy(scattering(writers[0].genuine[0].images()[0])[None]),
+        torch.from_numpy(scattering(firsts[0])[None]),
         folder / NETWORK_FILE,
         outputs=OUTPUTS,
         free_axes={name: {0: "batch"} for name in ("input", *OUTPUTS)},

@@ -53,7 +53,7 @@ def _pen_dots(signature: Signature) -> Dots:
 
 def _scan_dots(ink: Mask) -> Dots:
     area, length = ink.sum(), _centre_line_length(ink)
-    if length * length < MIN_LENGTH * area:
+    if length * length < MIN_LENGTH * area or length < max(ink.shape) / 2:
         raise no_ink()
     zoom = -(-PIXELS_ACROSS // max(ink.shape))
     points = np.array(np.nonzero(ink.repeat(zoom, axis=0).repeat(zoom, axis=1))[::-1]) / zoom

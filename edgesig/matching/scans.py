@@ -15,7 +15,7 @@ Grey: TypeAlias = NDArray[np.uint8]
 
 LONGEST_SIDE = 1200  # Pixels. More shows nothing that survives on a 300-pixel canvas.
 SMALLEST_SIDE = 400  # Smaller images are enlarged, which keeps their strokes apart.
-FAINTEST_INK = 20  # Out of 255: how much darker than the paper the darkest ink must be.
+FAINTEST_INK = 32  # Out of 255: how much darker than the paper the darkest ink must be.
 TOUCHING = np.ones((3, 3), bool)
 
 
@@ -54,40 +54,54 @@ def _bounds(ink: Mask) -> tuple[int, int, int, int]:
 
 
 def _find_ink(image: Image.Image) -> Mask:
-    contrast = _contrast(image)
-    darkest = int(np.sort(contrast[::2, ::2], axis=None, kind="stable")[-30:][0])
+    contrast, doubtful = _contrast(image)
+    trusted = contrast * ~doubtful
+    darkest = int(np.sort(trusted[::2, ::2], axis=None, kind="stable")[-30:][0])
     if darkest < FAINTEST_INK:
         raise no_ink()
-    typical = np.median(contrast[contrast > darkest // 3])
+    typical = np.median(trusted[trusted > darkest // 3])
     # A stroke ends at half its own darkness, so light and dark ink give the same outline.
     half = _brightest(np.pad(contrast, 3), 3) // 2
     ink = (contrast > half) & (contrast > int(0.25 * typical))
     # Faint parts count where they join firm ink, so a light stroke stays whole and dust does not.
     labels, count = ndimage.label(ink, TOUCHING)
     marks = labels[ink]
-    firm = np.bincount(marks[contrast[ink] > int(0.5 * typical)], minlength=count + 1)
+    firm = np.bincount(marks[trusted[ink] > int(0.5 * typical)], minlength=count + 1)
     ink[ink] = _signature_parts(labels, firm)[marks]
     return ink
 
 
-def _contrast(image: Image.Image) -> Grey:
-    """How far each pixel is from the paper around it, as a share of the paper's brightness."""
+def _contrast(image: Image.Image) -> tuple[Grey, Mask]:
+    """How much darker than the paper around it each pixel is, and where that may be the desk."""
     grey = np.asarray(image.filter(ImageFilter.BoxBlur(0.5)))
     reach = max(image.size) // 50
     if _is_light_on_dark(grey, reach):
         grey = ~grey
-    # Closing wipes out strokes and keeps shadows and the desk, with their edges where they are.
-    paper = ~_brightest(~_brightest(np.pad(grey, 2 * reach, mode="edge"), reach), reach)
+    paper = _closed(grey, reach)
     floor = np.uint8(max(1, paper.max() // 3))  # In the dark, noise would pass for ink.
     contrast = ((paper - grey) * np.float32(255) / np.maximum(paper, floor)).astype(np.uint8)
-    return contrast - np.minimum(contrast, _roughness(contrast, paper, reach))
+
+    coarse = paper[:: reach // 4, :: reach // 4]
+    light = ndimage.minimum_filter(coarse, 3) / (_brightest(np.pad(coarse, 32), 32) + np.float32(1))
+    # A strip of desk along the frame is too narrow to have its grain measured.
+    doubtful = light <= 0.6
+    doubtful[16:-16, 16:-16] = False
+    cleaned = contrast - np.minimum(contrast, _roughness(contrast, light < 0.8, 4 * reach))
+    return cleaned, _resized(doubtful.view(np.uint8), contrast.shape) > 0
 
 
 def _is_light_on_dark(grey: Grey, reach: int) -> bool:
-    """Thin strokes skew the differences from the local mean their way; edges and noise do not."""
-    sparse = grey[::3, ::3].astype(np.float32)
-    detail = sparse - ndimage.uniform_filter(sparse, reach)
+    """Strokes skew the differences from the local mean their way. Only thin things count."""
+    sparse = grey[::3, ::3].copy()
+    values = sparse.astype(np.float32)
+    darker, lighter = (_closed(side, reach // 3) - side for side in (sparse, ~sparse))
+    detail = np.clip(values - ndimage.uniform_filter(values, reach), -1.0 * darker, lighter)
     return bool((detail * detail * detail).sum() > 0)
+
+
+def _closed(grey: Grey, reach: int) -> Grey:
+    """Without dark strokes, but with shadows and the desk, whose edges stay where they are."""
+    return ~_brightest(~_brightest(np.pad(grey, 2 * reach, mode="edge"), reach), reach)
 
 
 def _brightest(grey: Grey, reach: int) -> Grey:
@@ -99,23 +113,16 @@ def _brightest(grey: Grey, reach: int) -> Grey:
     return grey
 
 
-def _roughness(contrast: Grey, paper: Grey, reach: int) -> Grey:
+def _roughness(contrast: Grey, dark_side: Mask, block: int) -> Grey:
     """The contrast that noise or the grain of a desk reaches near each pixel."""
-    step = max(1, reach // 4)
-    rows, columns = (max(1, side // (4 * reach)) for side in contrast.shape)
+    rows, columns = (max(1, side // block) for side in contrast.shape)
     samples = Image.fromarray(contrast).resize((columns * 16, rows * 16), Image.Resampling.NEAREST)
     blocks = np.asarray(samples).reshape(rows, 16, columns, 16).swapaxes(1, 2)
     usual = np.sort(blocks.reshape(rows, columns, -1), kind="stable")[..., 64]  # The lower quarter.
     rough = np.minimum(usual, 63) * np.uint8(4)
     # Beside the sheet's edge a block holds both. Its dark side is desk, as rough as any nearby.
-    coarse = paper[::step, ::step]
-    share = ndimage.minimum_filter(coarse, 3) / (_brightest(np.pad(coarse, 32), 32) + np.float32(1))
-    sheet, desk = (_resized(r, coarse.shape) for r in (rough, ndimage.maximum_filter(rough, 5)))
-    # A strip of desk along the frame is too narrow to fill a block.
-    in_frame = np.zeros(coarse.shape, bool)
-    in_frame[16:-16, 16:-16] = True
-    desk = np.where(in_frame | (share > 0.6), desk, np.uint8(255))
-    return _resized(np.where(share < 0.8, desk, sheet), contrast.shape)
+    sheet, desk = (_resized(r, dark_side.shape) for r in (rough, ndimage.maximum_filter(rough, 5)))
+    return _resized(np.where(dark_side, desk, sheet), contrast.shape)
 
 
 def _resized(grey: Grey, shape: tuple[int, ...]) -> Grey:
@@ -138,6 +145,9 @@ def _signature_parts(labels: NDArray[np.int32], firm: NDArray[np.intp]) -> Mask:
         # The smaller the mark, the nearer it must be: a word may stand apart, a dot may not.
         within = gaps <= (high - low).max() * np.clip(10 * firm[parts] / firm.sum(), 0.06, 0.5)
         if within.sum() == near.sum():
-            kept[parts] = near
-            return kept
+            break
         near = within
+    if (stops - starts)[near].max() < (high - low).max() / 25:  # Nothing but scattered dust.
+        raise no_ink()
+    kept[parts] = near
+    return kept

@@ -38,7 +38,7 @@ class _Spectra:
     """The wavelets in one band's frequencies, each value twice to scale complex numbers."""
 
     fine: Image  # (angles, rows, 2 * columns)
-    coarse: Image  # (4 aliases, angles, rows * columns / 2)
+    coarse: Image  # (4, angles, values): the quarters that subsampling by two adds up.
 
 
 class Scattering:
@@ -50,7 +50,9 @@ class Scattering:
             with path.open("rb") as file, np.load(file) as taps:
                 self._wavelets = taps["wavelets"]
                 self._down = [_smoother(taps[f"down{level}"], level) for level in (0, 1)]
-                self._across = [_smoother(taps[f"across{level}"], level).T for level in (0, 1)]
+                self._across = [
+                    _smoother(taps[f"across{level}"], level).T.copy() for level in (0, 1)
+                ]
             self._spectra = {BANDS[0]: _spectra(self._wavelets, BANDS[0])}
         except Exception as error:  # A damaged archive fails in zipfile, NumPy or the parser.
             raise FaultError(f"cannot load {path}: {error}. Reinstall edgesig.") from error
@@ -70,21 +72,36 @@ class Scattering:
         band = padded[rows]
 
         out = np.empty((PATHS, HEIGHT // STRIDE, WIDTH // STRIDE), np.float32)
-        coarse_out = out[1 + ANGLES :].reshape(1 + ANGLES, ANGLES, *out.shape[1:])
+        coarse_out = out[1 + ANGLES :].reshape(1 + ANGLES, -1, out.shape[2])
+        # Reused for every wavelet, so that they stay in the cache.
+        quarters = np.empty((2, 2, len(rows) // 2, PADDED[1] // 2), np.complex64)
+        folded = np.empty((ANGLES, *quarters.shape[2:]), np.complex64)
+        source = quarters.view(np.float32).reshape(4, -1)
+        target = folded.view(np.float32).reshape(ANGLES, -1)
 
-        def coarse(spectrum: NDArray[np.complex64]) -> Image:
-            folded = np.einsum("ak,afk->fk", _aliases(spectrum.view(np.float32)), wavelets.coarse)
-            folded = folded.view(np.complex64).reshape(ANGLES, len(rows) // 2, -1)
-            return down_half @ _modulus(folded) @ self._across[1]
+        def descend(parent: Image, path: int) -> None:
+            """Smooth an image into its own path, and its coarse edges into the paths below."""
+            np.matmul(down @ parent, self._across[0], out=out[path])
+            _fill_quarters(quarters, fft.rfft2(parent))
+            np.einsum("ak,afk->fk", source, wavelets.coarse, out=target)
+            smoothed = (down_half @ _modulus(folded)).reshape(-1, folded.shape[2])
+            np.matmul(smoothed, self._across[1], out=coarse_out[path])
 
-        spectrum = fft.fft2(band)
-        out[0] = down @ band @ self._across[0]
-        coarse_out[0] = coarse(spectrum)
+        descend(band, 0)
+        spectrum = quarters.swapaxes(1, 2).reshape(band.shape).view(np.float32)  # The band's own.
         for angle, wavelet in enumerate(wavelets.fine):
-            edges = _modulus((spectrum.view(np.float32) * wavelet).view(np.complex64))
-            out[1 + angle] = down @ edges @ self._across[0]
-            coarse_out[1 + angle] = coarse(fft.fft2(edges))
+            descend(_modulus((spectrum * wavelet).view(np.complex64)), 1 + angle)
         return out
+
+
+def _fill_quarters(quarters: NDArray[np.complex64], half: NDArray[np.complex64]) -> None:
+    """Lay out a real image's whole spectrum, whose right half mirrors its left."""
+    rows = len(half) // 2
+    quarters[:, 0] = half[:, :-1].reshape(2, rows, -1)
+    quarters[0, 1, 0] = half[0, :0:-1]
+    quarters[0, 1, 1:] = half[:rows:-1, :0:-1]
+    quarters[1, 1] = half[rows:0:-1, :0:-1]
+    np.conjugate(quarters[:, 1], out=quarters[:, 1])
 
 
 def _band(padded: Image) -> NDArray[np.intp]:
@@ -100,19 +117,13 @@ def _modulus(spectra: NDArray[np.complex64]) -> Image:
     return np.abs(fft.ifft2(spectra, norm="forward", overwrite_x=True))
 
 
-def _aliases(spectra: Image) -> Image:
-    """The four quarters that subsampling by two adds up, as (4, ..., values)."""
-    *batch, rows, columns = spectra.shape
-    quarters = spectra.reshape(*batch, 2, rows // 2, 2, columns // 2)
-    return np.moveaxis(quarters, (-4, -2), (0, 1)).reshape(4, *batch, -1)
-
-
 def _spectra(wavelets: NDArray[np.complex64], rows: int) -> _Spectra:
     near = np.arange(-REACH, REACH + 1)
     placed = np.zeros((len(wavelets), rows, PADDED[1]), np.complex64)
     placed[:, near[:, None], near] = wavelets
     spectra = fft.fft2(placed, norm="forward", overwrite_x=True).real.repeat(2, axis=-1)
-    return _Spectra(spectra[:ANGLES].copy(), _aliases(spectra[ANGLES:]))
+    quarters = spectra[ANGLES:].reshape(ANGLES, 2, rows // 2, 2, -1).transpose(1, 3, 0, 2, 4)
+    return _Spectra(spectra[:ANGLES].copy(), quarters.reshape(4, ANGLES, -1))
 
 
 def _smoother(taps: NDArray[np.float64], level: int) -> Image:
