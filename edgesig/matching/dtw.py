@@ -6,6 +6,7 @@ advance all of them by a row.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,9 +22,11 @@ TABLE_CELLS = 1 << 20
 
 def squared(a: Frames, b: Frames) -> Frames:
     """The squared distance between every frame of `a` and every frame of `b`, through BLAS."""
-    cost = (-2 * a) @ b.T
-    cost += np.einsum("ij,ij->i", a, a)[:, None]
-    cost += np.einsum("ij,ij->i", b, b)
+    # |a|^2 + |b|^2 - 2ab as a single product, which spares three passes over the result.
+    left, right = (np.ones((len(f), f.shape[1] + 2), np.result_type(a, b)) for f in (a, b))
+    left[:, 2:], right[:, 2:] = a, -2 * b
+    left[:, 0], right[:, 1] = np.einsum("ij,ij->i", a, a), np.einsum("ij,ij->i", b, b)
+    cost = left @ right.T
     return np.abs(cost, out=cost)  # Rounding can leave equal frames just under zero.
 
 
@@ -56,16 +59,16 @@ def _accumulated(query: Frames, references: Sequence[Frames], cost: Cost) -> Ite
     together = max(1, TABLE_CELLS // ((longest + len(query)) * longest))
     for first in range(0, len(references), together):
         group = references[first : first + together]
-        edges = np.cumsum([0] + [len(reference) + 1 for reference in group]).tolist()
+        edges = [0, *accumulate(len(reference) + 1 for reference in group)]
         rows, width = max(map(len, group)) + len(query) + 1, edges[-1]
         sheared = np.full((rows, width), np.inf, np.float32)
-        sheared[0, edges[:-1]] = 0
         costs = cost(np.concatenate(group), query)
         tables: list[Frames] = []
         for index, (reference, edge) in enumerate(zip(group, edges, strict=False)):
             shape, size = (len(reference) + 1, len(query) + 1), sheared.itemsize
             strides = ((width + 1) * size, width * size)
             tables.append(np.ndarray(shape, np.float32, sheared, edge * size, strides))
+            tables[-1][0, 0] = 0
             tables[-1][1:, 1:] = costs[edge - index :][: len(reference)]
         del costs
         _sweep(sheared)
