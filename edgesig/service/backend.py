@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from edgesig.service.config import Config, MatchingSettings
+from edgesig.service.config import Config
 from edgesig.service.operations import Operations
 from edgesig.service.policy import Policy
 from edgesig.store.store import Store
@@ -12,10 +12,15 @@ if TYPE_CHECKING:
     from edgesig.matching.verifier import Verifier
 
 
-def load_verifier(chosen: MatchingSettings) -> "Verifier":
+def load_verifier(config: Config) -> "Verifier":
     from edgesig.matching.verifier import Verifier
 
-    return Verifier(chosen.strictness, calibration=chosen.calibration, models=chosen.models)
+    return Verifier(
+        config.matching.strictness,
+        calibration=config.matching.calibration,
+        models=config.matching.models,
+        imu_mount=config.imu.mount if config.imu else "pen",
+    )
 
 
 class Backend:
@@ -28,7 +33,7 @@ class Backend:
 
     @cached_property
     def verifier(self) -> "Verifier":
-        return load_verifier(self._config.matching)
+        return load_verifier(self._config)
 
     @cached_property
     def policy(self) -> Policy:

@@ -21,7 +21,7 @@ from edgesig.matching.render import render
 from edgesig.matching.scattering import Scattering
 from edgesig.matching.verifier import Verifier
 
-FRAME_RATE, CHANNELS = 50, 48
+FRAME_RATE, CHANNELS = 25, 32  # As the dynamics network gives them.
 
 
 def measure(effort: Effort) -> Iterator[Table]:
