@@ -106,7 +106,7 @@ class Checkup:
     def _models(self) -> Remarks:
         from edgesig.service.backend import load_verifier
 
-        yield "ok", f"version {load_verifier(self._config.matching).version}"
+        yield "ok", f"version {load_verifier(self._config).version}"
 
     def _store(self) -> Remarks:
         from edgesig.store.store import Store
