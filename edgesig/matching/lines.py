@@ -12,6 +12,7 @@ DOTS_ACROSS = 700  # Pen dots that would span the signature: enough to leave no 
 MAX_DOTS = 100_000  # Bounds the work on an endless scribble.
 PIXELS_ACROSS = 400  # The same for a scan's pixels, which have neighbours on all sides.
 SCAN_SHADE = 0.7
+TINY = 1e-100  # A shorter length would vanish when squared.
 MIN_LENGTH = 20  # In stroke widths. A blot or a dash is shorter, and any signature is longer.
 MAX_THINNING = 40  # Pixels taken from each side of a stroke.
 RING = [(-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1)]  # Clockwise from up.
@@ -25,7 +26,7 @@ class Dots:
 
 
 def trace(sample: Sample) -> Dots:
-    """Raises UnusableInkError where there is no line."""
+    """Raises UnusableInkError where there is no ink, or only a blot on a scan."""
     return _pen_dots(sample) if isinstance(sample, Signature) else _scan_dots(binarise(sample))
 
 
@@ -35,8 +36,8 @@ def _pen_dots(signature: Signature) -> Dots:
     starts, ends = points[:, drawn], points[:, drawn + 1]
     steps = np.hypot(*(ends - starts))
     travelled = np.cumsum(np.r_[0, steps])
-    if not travelled[-1] > 1e-100:
-        raise no_ink()
+    if not travelled[-1] > TINY:
+        return _taps(points[:, signature.contact])
     extent = np.ptp(np.hstack([starts, ends]), axis=1).max()
     count = int(np.clip(DOTS_ACROSS * travelled[-1] / extent, DOTS_ACROSS, MAX_DOTS))
     along = (np.arange(count) + 0.5) * travelled[-1] / count
@@ -49,6 +50,16 @@ def _pen_dots(signature: Signature) -> Dots:
     window = np.clip(moments + np.array([[-0.02], [0.02]]), 0, clock[-1])
     speed = (np.diff(np.interp(window, clock, travelled), axis=0) / np.diff(window, axis=0))[0]
     return Dots(dots, 0.25 + 0.75 / (1 + (speed / speed.mean()) ** 2), travelled[-1] / count)
+
+
+def _taps(points: Floats) -> Dots:
+    """A pen that never moved on the surface still gets a score, which is low."""
+    if not points.size:
+        raise no_ink()
+    extent = np.ptp(points, axis=1).max()
+    if not extent > TINY:
+        points, extent = np.eye(2), 1  # The canvas needs a size to scale by.
+    return Dots(points, np.ones(points.shape[1]), extent / 100)
 
 
 def _scan_dots(ink: Mask) -> Dots:

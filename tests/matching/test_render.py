@@ -42,9 +42,14 @@ def test_moves_in_the_air_leave_no_ink():
 
 
 @pytest.mark.parametrize(
-    "ink", [pen([], []), pen([1], [1]), pen([1, 1], [2, 2]), pen([1, 2], [1, 2], stroke=[0, 1])]
+    "ink", [pen([1], [1]), pen([1, 1], [2, 2]), pen([1, 2], [1, 2], stroke=[0, 1])]
 )
-def test_no_line_is_bad_input(ink):
+def test_taps_are_drawn_as_dots(ink):
+    assert 0 < np.count_nonzero(render(ink)) < 50
+
+
+@pytest.mark.parametrize("ink", [pen([], []), pen([1, 2], [1, 2], stroke=[HOVER, HOVER])])
+def test_no_contact_is_bad_input(ink):
     with pytest.raises(UnusableInkError) as refused:
         render(ink)
     assert refused.value.reason == "blank"
