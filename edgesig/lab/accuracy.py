@@ -106,7 +106,8 @@ def _worst(first: Sequence[Scored], threshold: float) -> Table:
     ]
     counts.sort(key=lambda count: -count[1] - count[2])
     rows = [[m.dataset, m.writer, str(lost), str(let_in)] for m, lost, let_in in counts[:10]]
-    rows.append(["all", str(len(counts)), *(str(sum(c[i] for c in counts)) for i in (1, 2))])
+    totals = np.sum([count[1:] for count in counts], axis=0)
+    rows.append(["all", str(len(counts)), *map(str, totals)])
     return Table("Most errors at standard", ["Set", "Writer", "Rejected", "Forgeries in"], rows)
 
 
@@ -120,7 +121,8 @@ def _eer(scores: Sequence[Scores]) -> str:
 
 def _rates(scores: Sequence[Scores], threshold: float) -> list[str]:
     passed = [
-        Scores(*(1.0 * (v >= threshold) for v in (s.genuine, s.skilled, s.random))) for s in scores
+        Scores(*((v >= threshold).astype(float) for v in (s.genuine, s.skilled, s.random)))
+        for s in scores
     ]
     found = rates(passed)
     return [

@@ -58,8 +58,8 @@ class Batches:
         """References, genuine signatures, then forgeries; and where the forgeries start."""
         # Skilled forgeries teach the most, and so do many genuine samples.
         odds = np.array([min(len(w.genuine), 20) * (1 if w.forged else 0.25) for w in writers])
-        chosen = rng.choice(len(writers), p=odds / odds.sum())
-        writer, stranger = writers[chosen], writers[chosen - rng.integers(1, len(writers))]
+        chosen = int(rng.choice(len(writers), p=odds / odds.sum()))
+        writer, stranger = writers[chosen], writers[chosen - int(rng.integers(1, len(writers)))]
         pressure = writer.genuine[0].pressure is not None and rng.random() < 0.7
 
         def pick(source: Writer[Signature], index: int, mock: bool = False) -> dtw.Frames:

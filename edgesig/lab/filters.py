@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from kymatio.scattering2d.filter_bank import filter_bank
@@ -20,7 +21,7 @@ def write_filters(folder: Path) -> None:
     bank = filter_bank(*PADDED, J=2, L=ANGLES)
     wavelets = np.fft.ifft2([psi["levels"][0].astype(float) for psi in bank["psi"]])
     near = np.arange(-REACH, REACH + 1)
-    taps = {"wavelets": wavelets[:, near][:, :, near].astype(np.complex64)}
+    taps: dict[str, Any] = {"wavelets": wavelets[:, near][:, :, near].astype(np.complex64)}
     for level, spectrum in enumerate(bank["phi"]["levels"]):
         # The low-pass filter is a Gaussian, so it is the product of its two axes.
         taps[f"down{level}"] = np.fft.ifft(spectrum[:, 0]).real

@@ -31,7 +31,7 @@ def photograph(scan: Scan, rng: np.random.Generator, width: int = 1200) -> Scan:
     grain = Image.fromarray(rng.integers(0, 30, (150, 12), np.uint8))
     desk = np.asarray(grain.resize(size, Image.Resampling.BICUBIC)) + rng.uniform(30, 130)
 
-    y, x = np.ogrid[-0.75 : 0.75 : size[1] * 1j, -1 : 1 : size[0] * 1j]  # type: ignore[misc]
+    y, x = np.ogrid[-0.75 : 0.75 : size[1] * 1j, -1 : 1 : size[0] * 1j]
     towards = rng.uniform(0, 2 * np.pi)
     shadow = np.tanh((x * np.cos(towards) + y * np.sin(towards)) / rng.uniform(0.02, 0.3))
     light = (0.75 + 0.2 * shadow) * (1 - 0.1 * (x * x + y * y))

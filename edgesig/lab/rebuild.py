@@ -71,7 +71,7 @@ def rebuild(
         if only != "shape":
             left_out = splits(pen, collections=bool(held))
             train_networks(pen, left_out, Path(scratch), seed, steps or dynamics_training.STEPS)
-            motion = fit_limits(list(signed), "pen") or earlier  # type: ignore[arg-type]
+            motion = fit_limits(list(signed), "pen") or earlier
             figures = list(fit_pen(pen, held, Path(scratch), folder, motion))
         write_checksums(folder)
         shutil.copytree(folder, output, dirs_exist_ok=True)

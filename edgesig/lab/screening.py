@@ -6,7 +6,7 @@ python -m edgesig.lab.screening DATA...
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -44,11 +44,10 @@ def refusal(sample: Sample) -> str | None:
 
 def screen(sample: Sample) -> Screened:
     seed = int.from_bytes(digest(sample).encode())
-    ways: Mapping[str, Callable[[Any, np.random.Generator], Sample]]
-    ways = tampering.SCAN_COPIES if isinstance(sample, Scan) else tampering.PEN_COPIES
     rng = np.random.default_rng(seed)
-    if rng.integers(COPIED):
-        ways = {}
+    ways: dict[str, Callable[[Any, np.random.Generator], Sample]] = {}
+    if not rng.integers(COPIED):
+        ways.update(tampering.SCAN_COPIES if isinstance(sample, Scan) else tampering.PEN_COPIES)
     return Screened(
         refusal(sample),
         _fingerprint(sample),

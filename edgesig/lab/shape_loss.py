@@ -21,7 +21,7 @@ PATCHES, QUERIES = 208, 64  # Drawn from each image; the first few look for part
 SHARPNESS = 20.0  # Of the soft margin on log distances.
 MARGIN = 0.3  # On embedding distances.
 EMBEDDING_WEIGHT = 3.0
-MIRROR = np.float32([WIDTH - STRIDE, (INK_ROWS.start + INK_ROWS.stop - 1) * STRIDE])
+MIRROR = WIDTH - STRIDE, (INK_ROWS.start + INK_ROWS.stop - 1) * STRIDE
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -56,9 +56,8 @@ def fit(
     """
     stepper = optimiser(network.parameters(), lr=rate, weight_decay=weight_decay)
     schedule = torch.optim.lr_scheduler.OneCycleLR(stepper, rate, total_steps=steps)
-    average = AveragedModel(
-        network, multi_avg_fn=get_ema_multi_avg_fn(max(0, 1 - 10 / steps)), use_buffers=True
-    )
+    decay = get_ema_multi_avg_fn(max(0, 1 - 10 / steps))  # type: ignore[no-untyped-call]
+    average = AveragedModel(network, multi_avg_fn=decay, use_buffers=True)
     network.train()
     with progress_bar(hidden=title is None) as bar:
         task, recent = bar.add_task(title or "", total=steps, note=""), 0.0

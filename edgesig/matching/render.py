@@ -1,6 +1,9 @@
 """Draw a signature on the 180x300 canvas: level, centred, at one size and with one pen."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from edgesig.matching.lines import Dots, trace
 from edgesig.matching.scattering import HEIGHT, WIDTH, Image
@@ -50,7 +53,8 @@ def _draw(dots: Dots, level: bool) -> Image:
         _blur(np.bincount(pixels.ravel(), weights.ravel(), HEIGHT * WIDTH))
         for weights in (shares, shares * dots.shades)
     )
-    return shade / np.maximum(density, np.float32(FULL_INK))
+    shade /= np.maximum(density, FULL_INK)
+    return shade
 
 
 def _levelled(points: Floats) -> Floats:
@@ -60,9 +64,10 @@ def _levelled(points: Floats) -> Floats:
     return np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]) @ points
 
 
-def _blur(flat: Floats) -> Image:
+def _blur(flat: NDArray[Any]) -> Image:
     """Weights of 1, 2, 1 along each axis. The margins are blank, so nothing wraps."""
-    image = flat.astype(np.float32) / 16
+    image = flat.astype(np.float32)
+    image /= 16
     for step in (1, WIDTH):
         pairs = image[step:] + image[:-step]
         image[step:-step] = pairs[step:] + pairs[:-step]

@@ -1,7 +1,7 @@
 """Pen data from any pad, brought to one clock, one size and one orientation."""
 
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,7 +77,7 @@ def turned(signature: Signature, orientation: int) -> Signature:
     return replace(signature, x=x, y=y, tilt=tilt)
 
 
-def smooth(values: NDArray[np.inexact], kernel: Floats) -> NDArray[np.inexact]:
+def smooth(values: NDArray[Any], kernel: Floats) -> NDArray[Any]:
     """Filter without delay, holding the first and last values beyond the ends."""
     half = len(kernel) // 2
     padded = np.concatenate([values[:1].repeat(half), values, values[-1:].repeat(half)])
@@ -112,5 +112,5 @@ def _curve(
     return points[segment] + part * moves[segment] + bend
 
 
-def _halve(values: NDArray[np.inexact]) -> NDArray[np.inexact]:
+def _halve(values: NDArray[Any]) -> NDArray[Any]:
     return smooth(values, np.array([0.25, 0.5, 0.25]))[::2]

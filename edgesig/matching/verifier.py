@@ -152,7 +152,7 @@ class Verifier:
         pairs = list(zip(prepared, rests, strict=True))
         if prepared[0].pen is None:
             apart = [min(shape.distance(one.shape, o.shape) for o in rest) for one, rest in pairs]
-            odd = max(apart) > SCAN_OUTLIER * np.median(apart) + shape.NOISE
+            odd = max(apart) > SCAN_OUTLIER * float(np.median(apart)) + shape.NOISE
             return int(np.argmax(apart)) if odd else None
         scores = [self.verify(self._template(rest), one).score for one, rest in pairs]
         odd = min(scores) < self.calibration.thresholds["standard"] - OUTLIER

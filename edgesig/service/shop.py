@@ -67,7 +67,7 @@ class Shop:
 async def simulated_shop(speed: float = math.inf, **sections: Any) -> AsyncIterator[Shop]:
     """Its store is its own, and is deleted afterwards. `sections` replace parts of the Config."""
     with tempfile.TemporaryDirectory(prefix="edgesig-") as folder, Cable() as cable:
-        usual = {
+        usual: dict[str, Any] = {
             "state_dir": Path(folder),
             "gpio": GpioSettings(accept=17, reject=27, pulse=0.1),
             "till": TillSettings(port=cable.daemon_end),

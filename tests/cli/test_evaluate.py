@@ -121,7 +121,7 @@ def test_a_plain_install_evaluates_and_says_what_the_other_methods_need(data, tm
 import sys
 class Absent:
     def find_spec(name, *_):
-        if name in ("torch", "numba", "skimage", "sklearn", "matplotlib", "onnx", "kymatio"):
+        if name in ("torch", "skimage", "sklearn", "matplotlib", "onnx", "kymatio"):
             raise ModuleNotFoundError(name=name)
 sys.meta_path.insert(0, Absent)
 from edgesig.cli.main import run

@@ -1,11 +1,11 @@
 import json
 
 import pytest
-from tests.lab.synthetic_sets import signature, write_set
 
 from edgesig import Verifier
 from edgesig.cli.main import run
 from edgesig.matching.onnx_model import MODELS
+from tests.lab.synthetic_sets import signature, write_set
 
 
 @pytest.fixture(autouse=True)

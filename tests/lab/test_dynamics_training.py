@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import torch
-from tests.lab.synthetic_sets import signature
 
 from edgesig.lab.datasets import Writer
 from edgesig.lab.dynamics_training import Batches, _as_new_writer, _embed, train_dynamics
@@ -9,6 +8,7 @@ from edgesig.matching.dynamics import DynamicsNetwork
 from edgesig.matching.kinematics import Kinematics
 from edgesig.matching.trace import resample, turned
 from edgesig.signature import Signature
+from tests.lab.synthetic_sets import signature
 
 WRITERS = [
     Writer("made", str(w), [signature(w, n) for n in range(6)], [signature(w, 0, "forged")] * w)

@@ -17,7 +17,11 @@ def test_first_five_accuracy_on_held_out_writers(shared):
     for writer in writers:
         template = verifier.enroll(writer.genuine[:5])
         strangers = [other.genuine[-1] for other in writers[::4] if other is not writer]
-        for scores, samples in (genuine, writer.genuine[5:]), (skilled, writer.forged), (random, strangers):
+        for scores, samples in (
+            (genuine, writer.genuine[5:]),
+            (skilled, writer.forged),
+            (random, strangers),
+        ):
             results = [verifier.verify(template, sample) for sample in samples]
             scores += [result.score - result.threshold for result in results]
     assert eer(genuine, skilled) < 4.5  # DsDTW: 6.71.

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.lab.synthetic_sets import signature
 
 from edgesig import InputError, Scan, Signature, Verifier
 from edgesig.errors import FaultError, UnusableInkError
@@ -18,6 +17,7 @@ from edgesig.matching.onnx_model import MODELS
 from edgesig.matching.render import render
 from edgesig.matching.trace import turned
 from edgesig.signature import HOVER, Motion
+from tests.lab.synthetic_sets import signature
 
 REFERENCES = [signature(0, n) for n in range(5)]
 GENUINE, FORGED, STRANGER = signature(0, 5), signature(0, 0, "forged"), signature(1, 0)
@@ -110,7 +110,13 @@ VALUES = st.sampled_from([0, 1, -1, 1e-300, 1e12]) | st.floats(-1e3, 1e3)
 
 
 @settings(max_examples=25)
-@given(st.lists(st.tuples(st.sampled_from([0, 0.01, 3]), VALUES, VALUES, VALUES, st.booleans()), min_size=1, max_size=40))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from([0, 0.01, 3]), VALUES, VALUES, VALUES, st.booleans()),
+        min_size=1,
+        max_size=40,
+    )
+)
 def test_any_ink_gets_a_finite_rejection(verifier, template, rows):
     steps, x, y, pressure, lifts = np.array(rows).T
     result = verifier.verify(template, Signature(steps.cumsum(), x, y, lifts.cumsum(), pressure))

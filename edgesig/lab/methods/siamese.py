@@ -50,7 +50,7 @@ class Siamese(Method[Planes]):
     def _image(self, sample: Sample) -> NDArray[np.float32]:
         """Raw keeps the paper's colour, the ink's darkness and the margins, which can leak."""
         if self._raw:
-            return resize(~grey(sample), HEIGHT, WIDTH).astype(np.float32) / 255
+            return (resize(~grey(sample), HEIGHT, WIDTH) / 255).astype(np.float32)
         return render(sample)
 
     def network(self) -> nn.Module:
