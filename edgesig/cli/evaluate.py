@@ -77,9 +77,9 @@ def evaluate(
     if draws is not None:
         protocol = replace(protocol, draws=draws, first=protocol.first or not draws)
 
-    prepared = evaluation.prepare(chosen, data, degraded=degraded, limit=protocol.writers)
-    if unseen:
-        prepared = evaluation.only_unseen(chosen, prepared)
+    prepared = evaluation.prepare(
+        chosen, data, degraded=degraded, limit=protocol.writers, unseen=unseen
+    )
     result = evaluation.evaluate(chosen, prepared, protocol)
     name = prepared[0].dataset
     figures = summary.summarise(result, method, name, degraded=degraded, note=chosen.note)

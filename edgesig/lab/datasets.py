@@ -4,7 +4,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import takewhile
@@ -48,12 +48,15 @@ class Writer(Generic[T]):
 def load(path: Path) -> list[Writer[Sample]]: ...
 @overload
 def load(
-    path: Path, prepare: Callable[[Sample], T], limit: int | None = None
+    path: Path, prepare: Callable[[Sample], T], limit: int | None = None, skip: Collection[str] = ()
 ) -> list[Writer[T]]: ...
 def load(
-    path: Path, prepare: Callable[[Sample], Any] = lambda sample: sample, limit: int | None = None
+    path: Path,
+    prepare: Callable[[Sample], Any] = lambda sample: sample,
+    limit: int | None = None,
+    skip: Collection[str] = (),
 ) -> list[Writer[Any]]:
-    """Read every writer, or the first `limit`, on all cores.
+    """Read every writer, or the first `limit`, on all cores. Those named in `skip` are left out.
 
     Only what `prepare` makes of each sample is kept, since a set of raw scans takes gigabytes.
     """
@@ -79,7 +82,8 @@ def load(
         genuine, forged = prepared.values()
         return Writer(dataset, _printable(name), genuine, forged, frozenset(digests))
 
-    return parallel_map(load_writer, list(layout)[:limit], f"Reading {dataset}")
+    wanted = [name for name in list(layout)[:limit] if _printable(name) not in skip]
+    return parallel_map(load_writer, wanted, f"Reading {dataset}")
 
 
 def cheap_screen(signature: Signature) -> Signature:

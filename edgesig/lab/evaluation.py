@@ -47,7 +47,12 @@ class Evaluation:
 
 
 def prepare(
-    method: Method[F], data: Path, *, degraded: Degraded = None, limit: int | None = None
+    method: Method[F],
+    data: Path,
+    *,
+    degraded: Degraded = None,
+    limit: int | None = None,
+    unseen: bool = False,
 ) -> list[Writer[tuple[F, float]]]:
     """Read a data set into the method's features, each with the time that it took."""
 
@@ -60,14 +65,13 @@ def prepare(
             sample = photograph(sample, np.random.default_rng(int(digest(sample), 16)))
         return _timed(method.prepare, sample)
 
-    return datasets.load(data, features, limit)
-
-
-def only_unseen(method: Method[F], writers: list[Writer[T]]) -> list[Writer[T]]:
-    seen = method.seen(writers)
-    if len(seen) == len(writers):
-        raise InputError("the models were trained on every writer of this data set")
-    return [writer for writer in writers if writer.name not in seen]
+    seen: list[str] = []
+    if unseen:  # Reading twice costs far less than the features of writers who are left out.
+        writers = datasets.load(data, lambda _: None, limit)
+        seen = method.seen(writers)
+        if len(seen) == len(writers):
+            raise InputError("the models were trained on every writer of this data set")
+    return datasets.load(data, features, limit, seen)
 
 
 def evaluate(

@@ -1,7 +1,6 @@
 import signal
 import subprocess
 import sys
-from functools import partial
 
 import pytest
 
@@ -31,8 +30,7 @@ def record(tmp_path):
 async def test_raw_bytes_are_saved_on_ctrl_c(record, tmp_path, config, options):
     arguments, cable = record
     command = [sys.executable, "-m", "edgesig", *arguments(config, *options)]
-    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # Background jobs ignore it.
-    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=heed) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         assert b"Recording" in process.stderr.readline()
         cable.write(b"\xc1\x00\r\n\xff")
         await until(lambda: (tmp_path / "bug").stat().st_size == 5)
