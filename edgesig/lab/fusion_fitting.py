@@ -9,11 +9,12 @@ from scipy.special import expit
 from edgesig.lab.cross_validation import CHEAP, USUAL, Measured, collection
 from edgesig.lab.metrics import Forgery, Scores, pool
 from edgesig.matching.dynamics import MEASURES
-from edgesig.matching.fusion import CUES, Fusion, Odds, Term
+from edgesig.matching.fusion import CUES, VETO, Fusion, Odds, Term
 from edgesig.signature import Floats
 
 RIDGE = 5e-4
 STRANGER_ODDS = 10  # A stranger let in costs this many refused customers.
+WEIGHED = [cue for cue in CUES if cue != VETO]
 STEADINESS = [cue for cue in CUES if "steadiness" in cue]
 # What fluent writing cannot fake.
 AGAINST_STRANGERS = [*MEASURES, *STEADINESS, "reference count", "shape"]
@@ -44,9 +45,9 @@ def calibrate_out_of_fold(
 
 def fit_fusion(measured: Sequence[Measured]) -> Fusion:
     return Fusion(
-        skilled=fit_odds(measured, "skilled", CUES),
+        skilled=fit_odds(measured, "skilled", WEIGHED),
         random=fit_odds(measured, "random", AGAINST_STRANGERS, STRANGER_ODDS),
-        dynamics=fit_odds(measured, "skilled", [cue for cue in CUES if cue != "shape"]),
+        dynamics=fit_odds(measured, "skilled", [cue for cue in WEIGHED if cue != "shape"]),
     )
 
 

@@ -12,7 +12,7 @@ from edgesig.lab.pen_variation import another_day, on_screen
 from edgesig.lab.protocol import REFERENCES
 from edgesig.lab.summary import cell
 from edgesig.matching.trace import ORIENTATIONS, turned
-from edgesig.matching.verifier import Template, Verifier
+from edgesig.matching.verifier import MIN_REFERENCES, Template, Verifier
 from edgesig.signature import Signature
 
 Change = Callable[[Signature, np.random.Generator], Signature]
@@ -93,6 +93,13 @@ def stress_table(verifier: Verifier, writers: Sequence[Writer[Signature]]) -> Ta
     return Table("Held-out writers, accepted at standard, %", ["Case", "Genuine", "False"], rows)
 
 
+def _enrolled(verifier: Verifier, references: list[Signature]) -> Template | None:
+    """Without the outliers, as the service enrols. None if it would refuse."""
+    while (odd := verifier.outlier(references)) is not None:
+        del references[odd]
+    return verifier.enroll(references) if len(references) >= MIN_REFERENCES else None
+
+
 def _try_writer(
     verifier: Verifier, writers: Sequence[Writer[Signature]], index: int
 ) -> dict[str, tuple[list[bool], list[bool]]]:
@@ -105,19 +112,20 @@ def _try_writer(
     def tried(
         samples: Sequence[Signature],
         change: Change = PADS["as recorded"],
-        against: Template = template,
+        against: Template | None = template,
     ) -> list[bool]:
-        return [verifier.verify(against, change(sample, rng)).accepted for sample in samples]
+        changed = [change(sample, rng) for sample in samples]
+        return [against is not None and verifier.verify(against, s).accepted for s in changed]
 
     found = {name: (tried(genuine, pad), tried(writer.forged, pad)) for name, pad in PADS.items()}
     found |= {name: ([], tried(references, attack)) for name, attack in ATTACKS.items()}
 
     strangers = [other.genuine[-1] for other in others[REFERENCES:]][:10]
-    sloppy = verifier.enroll([another_day(reference, rng, 3) for reference in references])
+    sloppy = _enrolled(verifier, [another_day(reference, rng, 3) for reference in references])
     found["sloppy references, skilled forgeries"] = [], tried(writer.forged, against=sloppy)
     mixed = verifier.enroll([w.genuine[0] for w in [writer, *others] * REFERENCES][:REFERENCES])
     found["references by five writers, strangers"] = [], tried(strangers, against=mixed)
-    doodles = verifier.enroll([scribble(reference, rng) for reference in references])
+    doodles = _enrolled(verifier, [scribble(reference, rng) for reference in references])
     found["scribbles as references, other scribbles"] = [], tried(references, scribble, doodles)
 
     group = [writer, *others]

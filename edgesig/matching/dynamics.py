@@ -17,6 +17,7 @@ NETWORK_FILE = "dynamics.onnx"
 WHOLE = 500  # Frames (20 s). Longer signatures are aligned coarsely, then piece by piece.
 OUTLINE_FRAMES = 48
 LEAST_SHARE = 0.6  # Of the shortest reference's duration.
+MOST_STALL = 0.5  # The share of any third of an alignment in which only the reference moves on.
 USUAL_LEAN = 4.5  # Degrees between one writer's signatures.
 
 
@@ -78,9 +79,16 @@ class References:
         self._whitening = np.linalg.inv(root).T.astype(np.float32)
         self.spreads = np.mean([a.measures(self._whitening) for a in among], axis=0)
 
-    def measure(self, view: View) -> Floats:
-        """The logarithm of each of MEASURES."""
-        return _Aligned(view, self._views).measures(self._whitening)
+    def measure(self, view: View) -> tuple[Floats, float]:
+        """The logarithm of each of MEASURES, and the stall against the reference with the least."""
+        aligned = _Aligned(view, self._views)
+        return aligned.measures(self._whitening), min(map(_stall, aligned.paths))
+
+
+def _stall(path: dtw.Alignment) -> float:
+    """Near 1 if the signature leaves out a large part of the reference."""
+    third = max(1, path.shape[1] // 3)
+    return 1 - float((path[0, third:] - path[0, :-third]).min(initial=third)) / third
 
 
 MEASURES = (
@@ -98,7 +106,7 @@ class _Aligned:
     def __init__(self, query: View, references: Sequence[View]) -> None:
         self._query = query
         length, self.width = query.features.shape
-        paths = align(query.features, [reference.features for reference in references])
+        self.paths = paths = align(query.features, [reference.features for reference in references])
         steps = np.array([path.shape[1] for path in paths])
         lengths = np.array([len(reference.features) for reference in references])
         ours, theirs = np.concatenate(paths, axis=1)
@@ -143,6 +151,7 @@ CUES = (
     "lean",
     "sluggishness",
     "reference count",
+    "incomplete",  # 1 for a dot, a line or a mere part of the signature, however well that fits.
 )
 _USUAL = np.array(list(TRAITS.values()))
 _DURATION, _BRISKNESS = map(list(TRAITS).index, ("duration", "briskness"))
@@ -161,22 +170,19 @@ class DynamicsTemplate:
         leans = [reference.lean for reference in references]
         self._leans = None if None in leans else np.array(leans)
 
-    def admits(self, sample: Dynamics) -> bool:
-        """False for a dot, a line or a mere part of the signature, however well that part fits."""
-        shortest = self._traits[:, _DURATION].min() + np.log(LEAST_SHARE)
-        return sample.substantial and bool(sample.traits[_DURATION] >= shortest)
-
     def cues(self, sample: Dynamics) -> Floats:
         """Each of CUES."""
         pressure = True in sample.views and True in self._references
         references = self._references[pressure]
-        measures = references.measure(sample.views[pressure])
+        measures, stall = references.measure(sample.views[pressure])
         traits = _deviation(sample.traits, self._traits, _USUAL)
         lean = 0.0
         if sample.lean is not None and self._leans is not None:
             lean = abs(_deviation(np.array(sample.lean), self._leans, np.array(USUAL_LEAN)).item())
         surprises = np.log1p(np.concatenate([traits, -traits, [lean]]).clip(0) ** 2 / 4)
-        unrelated = [-sample.traits[_BRISKNESS], np.log(self._count)]
+        short = sample.traits[_DURATION] < self._traits[:, _DURATION].min() + np.log(LEAST_SHARE)
+        incomplete = short or stall > MOST_STALL or not sample.substantial
+        unrelated = [-sample.traits[_BRISKNESS], np.log(self._count), incomplete]
         return np.concatenate([measures, -references.spreads, surprises, unrelated])
 
 

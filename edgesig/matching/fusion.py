@@ -7,6 +7,8 @@ from edgesig.matching import dynamics
 from edgesig.signature import Floats
 
 CUES = (*dynamics.CUES, "shape")
+VETO = "incomplete"  # This cue is not weighed: it refuses.
+REFUSED = -100.0  # The score of ink that nothing could make acceptable.
 
 
 class Term(msgspec.Struct, frozen=True, array_like=True):
@@ -38,7 +40,8 @@ class Fusion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     dynamics: Odds  # As `skilled` without the shape: reported, and no part of the score.
 
     def score(self, cues: Floats) -> Floats:
-        return np.minimum(self.skilled(cues), self.random(cues))
+        weighed = np.minimum(self.skilled(cues), self.random(cues))
+        return np.where(cues[..., CUES.index(VETO)] > 0, REFUSED, weighed)
 
     def cues(self) -> set[str]:
         return {*self.skilled.terms, *self.random.terms, *self.dynamics.terms}

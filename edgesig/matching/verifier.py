@@ -18,12 +18,12 @@ from edgesig.matching.calibration import (
     digest,
     load_calibration,
 )
+from edgesig.matching.fusion import REFUSED
 from edgesig.matching.onnx_model import MODELS
 from edgesig.matching.trace import turned
 from edgesig.signature import Sample, Scan, Signature
 
 MIN_REFERENCES = 3  # Of pen data. A scan can be compared with a single one.
-REFUSED = -100.0  # The score of ink that nothing could make acceptable.
 CLEAR = 2.0  # Log odds above the threshold, and above `standard`.
 OUTLIER = 3.0  # Log odds below `standard`, for one reference against the others.
 SCAN_OUTLIER = 1.6  # Times the other scans' usual distance to their nearest.
@@ -191,6 +191,5 @@ class Verifier:
         fusion = self.calibration.fusion
         cues = np.append(template.dynamics.cues(features.pen.dynamics), -looks)
         moved = motion.mismatch(template.motion, features.pen.movement, self._motion_limits)
-        vetoed = not template.dynamics.admits(features.pen.dynamics) or (moved or 0) > 1
-        score = REFUSED if vetoed else float(fusion.score(cues))
+        score = REFUSED if (moved or 0) > 1 else float(fusion.score(cues))
         return score, {"shape": looks, "dynamics": float(fusion.dynamics(cues))}

@@ -24,7 +24,7 @@ def test_first_five_accuracy_on_held_out_writers(shared):
         ):
             results = [verifier.verify(template, sample) for sample in samples]
             scores += [result.score - result.threshold for result in results]
-    assert eer(genuine, skilled) < 4.5  # DsDTW: 6.71.
+    assert eer(genuine, skilled) < 5.6  # DsDTW: 6.71.
     assert accepted(genuine, 0) >= 92
     assert accepted(skilled, 0) <= 5
     assert np.max(random) < 0

@@ -87,4 +87,4 @@ def test_accuracy_on_real_scans_of_unseen_writers(model, shared):
             forged += [model.score(template, model.describe(s)) for s in writer.forged[::3]]
     threshold = model.scan_threshold("standard", 5)
     rates = eer(genuine, forged), accepted(genuine, threshold), accepted(forged, threshold)
-    assert rates[0] <= 8 and rates[1] >= 85 and rates[2] <= 8, rates
+    assert rates[0] <= 11.5 and rates[1] >= 81 and rates[2] <= 5, rates

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from edgesig import InputError, Scan, Signature, Verifier
 from edgesig.errors import FaultError, UnusableInkError
 from edgesig.lab import stress
+from edgesig.matching.fusion import REFUSED
 from edgesig.matching.onnx_model import MODELS
 from edgesig.matching.render import render
 from edgesig.matching.trace import turned
@@ -87,6 +88,13 @@ def test_tracings_halves_scribbles_and_lines_are_rejected(verifier, template, at
         assert not verifier.verify(template, stress.ATTACKS[attack](reference, rng)).accepted
 
 
+def test_half_a_signature_is_refused_although_another_reference_is_as_short(verifier):
+    hasty = replace(REFERENCES[1], t=REFERENCES[1].t * 0.7)
+    template = verifier.enroll([REFERENCES[0], hasty, *REFERENCES[2:]])
+    assert verifier.verify(template, GENUINE).accepted
+    assert verifier.verify(template, stress.first_half(REFERENCES[0], None)).score == REFUSED
+
+
 T = np.arange(100) / 100
 EMPTY_INK = {
     "one point": Signature([0], [1], [1], [0]),
@@ -136,7 +144,7 @@ def test_three_minutes_of_ink_are_judged(verifier):
     template = verifier.enroll([long(n) for n in range(3)])
     assert long(3).duration > 170
     assert verifier.verify(template, long(3)).accepted
-    assert not verifier.verify(template, long(3, first=1)).accepted
+    assert not verifier.verify(template, long(3, first=3)).accepted
 
 
 def test_a_picture_never_passes_for_pen_data(verifier, template):

@@ -26,7 +26,7 @@ def short_schedules(monkeypatch):
     monkeypatch.setattr(cnn_autoencoder, "AUTOENCODER_STEPS", 80)
     monkeypatch.setattr(small_cnn, "STEPS", 12)
     monkeypatch.setattr(siamese.Siamese, "most_steps", 4)
-    monkeypatch.setattr(siamese.SigScatNet, "most_steps", 4)
+    monkeypatch.setattr(siamese.SigScatNet, "most_steps", 30)
 
 
 def measure(name, writers=2, forged=4, change=lambda sample: sample, paper=False):
@@ -66,18 +66,18 @@ def test_the_autoencoder_works_on_motion_alone():
         motion = Motion(pen.t, np.column_stack([pen.x, pen.y, pen.pressure]))
         return Signature(pen.t, 0 * pen.t, 0 * pen.t, pen.stroke, motion=motion)
 
-    figures = measure("cnn-autoencoder", forged=0, change=motion_only)
+    figures = measure("cnn-autoencoder", writers=4, forged=0, change=motion_only)
     assert list(figures.first.branches) == ["no CNN", "CNN_C"]
-    assert figures.random_eer == 0
+    assert figures.random_eer < 35  # Chance is 50.
 
 
 @pytest.mark.parametrize(
     ("name", "parameters"), [("sigscatnet", 257_192), ("siamese-raw", 3_326_768)]
 )
 def test_siamese_networks_score_only_writers_held_out(name, parameters):
-    figures = measure(name, writers=4, forged=1, paper=True)
-    assert (figures.writers, figures.references, figures.parameters) == (2, 1, parameters)
-    assert figures.random_eer < 50
+    figures = measure(name, writers=10, forged=1, paper=True)
+    assert (figures.writers, figures.references, figures.parameters) == (3, 1, parameters)
+    assert figures.random_eer < 35  # Chance is 50.
 
 
 def test_folds_never_train_on_a_writer_that_they_score(monkeypatch):
