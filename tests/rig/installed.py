@@ -7,7 +7,6 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from edgesig.formats.read import parse_signature
 from edgesig.service.client import Client, NoDaemonError
 from edgesig.service.config import SYSTEM_CONFIG
 from firmware_bridge.devices import PenSample
@@ -60,18 +59,21 @@ def install(*options):
 
 
 def genuine(shared, writer):
-    """A writer's real signatures, which no model was trained on, as pen samples."""
+    """A writer's real signatures, which no model was trained on, as pen samples.
+
+    Read without NumPy: the guest's tests inherit the host's BLAS settings, but not its CPU.
+    """
     with zipfile.ZipFile(shared / "data/signatures/svc2004_task2_odd.zip") as archive:
         names = sorted(name for name in archive.namelist() if "/genuine/" in name)
         folder = sorted({name.rpartition("/")[0] for name in names})[writer]
         for name in (name for name in names if name.startswith(f"{folder}/")):
-            ink = parse_signature(archive.read(name), name)
-            samples = []
-            for stroke in ink.stroke_indices():
-                points = zip(ink.t[stroke], ink.x[stroke], ink.y[stroke], strict=True)
-                for point, pressure in zip(points, ink.pressure[stroke], strict=True):
-                    samples.append(PenSample(*map(float, point), True, float(pressure)))
-                samples.append(samples[-1]._replace(contact=False, pressure=0.0))
+            rows = [[*map(int, line.split())] for line in archive.read(name).splitlines()[1:]]
+            samples, t = [], 0
+            for (x, y, ms, _, _, _, pressure), after in zip(rows, [*rows[1:], None], strict=True):
+                t = max(t, (ms - rows[0][2]) / 1000)
+                samples.append(PenSample(t, x, -y, True, pressure / 1024))
+                if after is None or not after[3]:  # Button 0 starts a stroke.
+                    samples.append(samples[-1]._replace(contact=False, pressure=0.0))
             yield fitted(samples)
 
 
