@@ -2,7 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Annotated, NamedTuple, Protocol, TypeAlias, TypeVar
+
+from msgspec import Meta
+
+Baud = Annotated[int, Meta(ge=300, le=4_000_000)]
 
 
 class DeviceError(Exception):

@@ -4,15 +4,11 @@ import errno
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated
 
 import serial
-from msgspec import Meta
 
 from firmware_bridge.devices import DeviceError, Online
 from firmware_bridge.reconnect import Report, keep_connected, readable
-
-Baud = Annotated[int, Meta(ge=300, le=4_000_000)]
 
 MOST_AT_ONCE = 65536
 ADVICE = {

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 
 import msgspec
 import numpy as np
-from scipy import ndimage
+from numpy.lib.stride_tricks import sliding_window_view
 
 from edgesig.matching import dtw
 from edgesig.signature import Floats, Signature
@@ -44,18 +44,27 @@ class MotionTemplate:
     references: list[Movement]
 
 
+def _blurred(values: Floats, width: int) -> Floats:
+    """A Gaussian filter over time. Importing SciPy's would slow the daemon's start."""
+    kernel = np.exp(-0.5 * (np.arange(-4 * width, 4 * width + 1) / width) ** 2)
+    padded = np.pad(values, ((4 * width, 4 * width), (0, 0)), "symmetric")
+    return np.apply_along_axis(np.convolve, 0, padded, kernel / kernel.sum(), "valid")
+
+
 def describe(signature: Signature) -> Movement | None:
     """None if there is too little motion to judge."""
     motion = signature.motion
     if motion is None or len(motion.t) < 10 or np.ptp(motion.t) < MIN_SECONDS:
         return None
     # The tip's knocks on the pad are large, brief and different every time.
-    values = ndimage.median_filter(motion.values, (3, 1), mode="mirror")
+    values = np.median(
+        sliding_window_view(np.pad(motion.values, ((1, 1), (0, 0)), "reflect"), 3, 0), 2
+    )
     ticks = np.linspace(motion.t[0], motion.t[-1], min(round(np.ptp(motion.t) * RATE), 60 * RATE))
     even = np.column_stack([np.interp(ticks, motion.t, channel) for channel in values.T])
     stride = max(2, -(-len(even) // MAX_FRAMES))
-    smooth = ndimage.gaussian_filter1d(even, stride, axis=0)
-    frames = (smooth - ndimage.gaussian_filter1d(smooth, 15 * stride, axis=0))[::stride]
+    smooth = _blurred(even, stride)
+    frames = (smooth - _blurred(smooth, 15 * stride))[::stride]
     for sensor in (frames[:, :3], frames[:, 3:]):
         if sensor.size:
             sensor /= np.sqrt(np.square(sensor).mean()) + 1e-6

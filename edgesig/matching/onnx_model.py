@@ -20,6 +20,7 @@ def load_model(path: Path) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = 1
     options.inter_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.enable_cpu_mem_arena = False  # It would keep the longest signature's memory for good.
     options.log_severity_level = 4  # Failures reach the caller as exceptions.
     try:
         return onnxruntime.InferenceSession(

@@ -3,9 +3,9 @@
 from typing import TypeAlias
 
 import numpy as np
+import scipy  # It loads ndimage at first use, which a daemon that only sees pen data never does.
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
-from scipy import ndimage
 
 from edgesig.errors import UnusableInkError
 from edgesig.signature import Scan
@@ -64,7 +64,7 @@ def _find_ink(image: Image.Image) -> Mask:
     half = _brightest(np.pad(contrast, 3), 3) // 2
     ink = (contrast > half) & (contrast > int(0.25 * typical))
     # Faint parts count where they join firm ink, so a light stroke stays whole and dust does not.
-    labels, count = ndimage.label(ink, TOUCHING)
+    labels, count = scipy.ndimage.label(ink, TOUCHING)
     marks = labels[ink]
     firm = np.bincount(marks[trusted[ink] > int(0.5 * typical)], minlength=count + 1)
     ink[ink] = _signature_parts(labels, firm)[marks]
@@ -82,7 +82,9 @@ def _contrast(image: Image.Image) -> tuple[Grey, Mask]:
     contrast = ((paper - grey) * np.float32(255) / np.maximum(paper, floor)).astype(np.uint8)
 
     coarse = paper[:: reach // 4, :: reach // 4]
-    light = ndimage.minimum_filter(coarse, 3) / (_brightest(np.pad(coarse, 32), 32) + np.float32(1))
+    light = scipy.ndimage.minimum_filter(coarse, 3) / (
+        _brightest(np.pad(coarse, 32), 32) + np.float32(1)
+    )
     # A strip of desk along the frame is too narrow to have its grain measured.
     doubtful = light <= 0.6
     doubtful[16:-16, 16:-16] = False
@@ -95,7 +97,7 @@ def _is_light_on_dark(grey: Grey, reach: int) -> bool:
     sparse = grey[::3, ::3].copy()
     values = sparse.astype(np.float32)
     darker, lighter = (_closed(side, reach // 3) - side for side in (sparse, ~sparse))
-    detail = np.clip(values - ndimage.uniform_filter(values, reach), -1.0 * darker, lighter)
+    detail = np.clip(values - scipy.ndimage.uniform_filter(values, reach), -1.0 * darker, lighter)
     return bool((detail * detail * detail).sum() > 0)
 
 
@@ -121,7 +123,9 @@ def _roughness(contrast: Grey, dark_side: Mask, block: int) -> Grey:
     usual = np.sort(blocks.reshape(rows, columns, -1), kind="stable")[..., 64]  # The lower quarter.
     rough = np.minimum(usual, 63) * np.uint8(4)
     # Beside the sheet's edge a block holds both. Its dark side is desk, as rough as any nearby.
-    sheet, desk = (_resized(r, dark_side.shape) for r in (rough, ndimage.maximum_filter(rough, 5)))
+    sheet, desk = (
+        _resized(r, dark_side.shape) for r in (rough, scipy.ndimage.maximum_filter(rough, 5))
+    )
     return _resized(np.where(dark_side, desk, sheet), contrast.shape)
 
 
@@ -135,7 +139,7 @@ def _signature_parts(labels: NDArray[np.int32], firm: NDArray[np.intp]) -> Mask:
     if not kept.any():
         raise no_ink()
     parts = np.flatnonzero(kept)
-    found = ndimage.find_objects(labels)
+    found = scipy.ndimage.find_objects(labels)
     boxes = np.array([[(axis.start, axis.stop) for axis in found[part - 1]] for part in parts])
     starts, stops = boxes[..., 0], boxes[..., 1]
     near = firm[parts] >= firm[parts].max() / 4

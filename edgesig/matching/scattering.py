@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
+from numpy import fft
 from numpy.typing import NDArray
-from scipy import fft
 
 from edgesig.errors import FaultError
 from edgesig.matching.onnx_model import MODELS
@@ -82,7 +82,7 @@ class Scattering:
         def descend(parent: Image, path: int) -> None:
             """Smooth an image into its own path, and its coarse edges into the paths below."""
             np.matmul(down @ parent, self._across[0], out=out[path])
-            _fill_quarters(quarters, fft.rfft2(parent))
+            _fill_quarters(quarters, fft.rfft2(parent, norm="forward"))
             np.einsum("ak,afk->fk", source, wavelets.coarse, out=target)
             smoothed = (down_half @ _modulus(folded)).reshape(-1, folded.shape[2])
             np.matmul(smoothed, self._across[1], out=coarse_out[path])
@@ -114,14 +114,17 @@ def _band(padded: Image) -> NDArray[np.intp]:
 
 
 def _modulus(spectra: NDArray[np.complex64]) -> Image:
-    return np.abs(fft.ifft2(spectra, norm="forward", overwrite_x=True))
+    return np.abs(fft.ifft(fft.ifft(spectra, out=spectra), axis=-2, out=spectra))
 
 
 def _spectra(wavelets: NDArray[np.complex64], rows: int) -> _Spectra:
     near = np.arange(-REACH, REACH + 1)
     placed = np.zeros((len(wavelets), rows, PADDED[1]), np.complex64)
     placed[:, near[:, None], near] = wavelets
-    spectra = fft.fft2(placed, norm="forward", overwrite_x=True).real.repeat(2, axis=-1)
+    spectra = fft.fft2(placed).real.repeat(2, axis=-1)
+    # NumPy stays in single precision only when it scales, so both directions do. This undoes it.
+    spectra[:ANGLES] *= rows * PADDED[1]
+    spectra[ANGLES:] *= rows * PADDED[1] / 4
     quarters = spectra[ANGLES:].reshape(ANGLES, 2, rows // 2, 2, -1).transpose(1, 3, 0, 2, 4)
     return _Spectra(spectra[:ANGLES].copy(), quarters.reshape(4, ANGLES, -1))
 

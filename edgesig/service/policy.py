@@ -57,8 +57,7 @@ class Ticket:
 
     @property
     def references(self) -> list[Signature]:
-        samples = (sample for each in self.candidates for sample in each.built.samples)
-        return [sample for sample in samples if isinstance(sample, Signature)]
+        return [signature for each in self.candidates for signature in each.built.signatures]
 
     def as_admitted(self, signer: Signer) -> Profile | None:
         """None if they were no candidate, or have since lost references that were judged by."""

@@ -5,7 +5,7 @@ from collections import OrderedDict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
-from edgesig.signature import Sample
+from edgesig.signature import Signature
 from edgesig.store.samples import decode_sample
 from edgesig.store.signers import Signer
 
@@ -21,7 +21,7 @@ Revision: TypeAlias = tuple[str, range]
 class Built:
     revision: Revision
     template: "Template"
-    samples: list[Sample]
+    signatures: list[Signature]  # The references that are pen data. Scans are too large to keep.
 
 
 def _revision(signer: Signer) -> Revision:
@@ -45,12 +45,12 @@ class Templates:
 
     def build(self, signer: Signer, stored: list[bytes]) -> Built:
         samples = [decode_sample(data) for data in stored]
-        built = Built(_revision(signer), self._verifier.enroll(samples), samples)
-        if signer.profile.kind == "pen":  # Scans are large, and no signer stands waiting.
-            with self._lock:
-                self._built[signer.id] = built
-                if len(self._built) > KEPT:
-                    self._built.popitem(last=False)
+        signatures = [sample for sample in samples if isinstance(sample, Signature)]
+        built = Built(_revision(signer), self._verifier.enroll(samples), signatures)
+        with self._lock:
+            self._built[signer.id] = built
+            if len(self._built) > KEPT:
+                self._built.popitem(last=False)
         return built
 
     def clear(self) -> None:

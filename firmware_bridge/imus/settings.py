@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from firmware_bridge.serial_port import Baud
+from firmware_bridge.devices import Baud
 
 ACCELERATION = ("ax", "ay", "az")
 TURN_RATES = ("gx", "gy", "gz")

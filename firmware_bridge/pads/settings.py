@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from firmware_bridge.serial_port import Baud
+from firmware_bridge.devices import Baud
 
 WHOLE_SURFACE = (0.0, 0.0, 1.0, 1.0)
 SMALLEST_AREA = 0.05

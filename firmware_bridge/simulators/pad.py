@@ -35,8 +35,8 @@ class SimulatedPad(SimulatedDevice[PenSample | Dropped]):
         motion = deque(pen_motion(samples) if self._imu else ())
         for frame in encode(samples):
             t = frame[-1].t
-            if (wait := began + (t - start) / self._speed - time.monotonic()) > 0:
-                await asyncio.sleep(wait)
+            # Even at endless speed the listeners get a turn, or a long signature floods them.
+            await asyncio.sleep(began + (t - start) / self._speed - time.monotonic())
             while self._imu and motion and motion[0].t <= t:
                 self._imu.send([motion.popleft()])
             self.send(decoder.feed(frame))
