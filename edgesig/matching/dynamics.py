@@ -70,10 +70,10 @@ class References:
     def __init__(self, views: Sequence[View]) -> None:
         self._views = list(views)
         among = [_Aligned(view, [*views[:i], *views[i + 1 :]]) for i, view in enumerate(views)]
-        differences = np.concatenate([a.differences.reshape(-1, a.width) for a in among])
+        differences = [a.differences.reshape(-1, a.width) for a in among]
         # Directions in which this signer varies anyway count for less. The overall size of the
         # variation is divided out, so that sloppy references gain nothing here.
-        covariance = differences.T.astype(np.float64) @ differences
+        covariance = np.sum([each.T @ each for each in differences], axis=0, dtype=np.float64)
         covariance /= covariance.diagonal().mean() + 1e-12
         root = np.linalg.cholesky(covariance + 0.3 * np.eye(len(covariance)))
         self._whitening = np.linalg.inv(root).T.astype(np.float32)

@@ -121,10 +121,10 @@ def _spectra(wavelets: NDArray[np.complex64], rows: int) -> _Spectra:
     near = np.arange(-REACH, REACH + 1)
     placed = np.zeros((len(wavelets), rows, PADDED[1]), np.complex64)
     placed[:, near[:, None], near] = wavelets
-    spectra = fft.fft2(placed).real.repeat(2, axis=-1)
+    spectra = fft.fft2(placed, norm="forward", out=placed).real.repeat(2, axis=-1)
     # NumPy stays in single precision only when it scales, so both directions do. This undoes it.
-    spectra[:ANGLES] *= rows * PADDED[1]
-    spectra[ANGLES:] *= rows * PADDED[1] / 4
+    spectra *= (rows * PADDED[1]) ** 2
+    spectra[ANGLES:] /= 4
     quarters = spectra[ANGLES:].reshape(ANGLES, 2, rows // 2, 2, -1).transpose(1, 3, 0, 2, 4)
     return _Spectra(spectra[:ANGLES].copy(), quarters.reshape(4, ANGLES, -1))
 
