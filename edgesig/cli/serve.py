@@ -1,6 +1,7 @@
 """`edgesig serve`."""
 
 import asyncio
+import ctypes
 import logging
 import signal
 
@@ -11,12 +12,16 @@ from edgesig.service.config import Config, load_config
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
+M_ARENA_MAX = -8
 
 
 @app.command()
 def serve(config: ConfigOption = None) -> None:
     """Run the daemon until it is told to stop."""
     settings = load_config(config)
+    # glibc would keep a heap for each thread, and each as large as its largest job ever was.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_ARENA_MAX, 1)
     logging.basicConfig(format="%(levelname)s %(message)s")
     for package in ("edgesig", "firmware_bridge"):
         logging.getLogger(package).setLevel(logging.INFO)
