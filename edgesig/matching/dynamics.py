@@ -74,7 +74,7 @@ class References:
         # Directions in which this signer varies anyway count for less. The overall size of the
         # variation is divided out, so that sloppy references gain nothing here.
         covariance = np.sum([each.T @ each for each in differences], axis=0, dtype=np.float64)
-        covariance /= covariance.diagonal().mean() + 1e-12
+        covariance /= np.diagonal(covariance).mean() + 1e-12
         root = np.linalg.cholesky(covariance + 0.3 * np.eye(len(covariance)))
         self._whitening = np.linalg.inv(root).T.astype(np.float32)
         self.spreads = np.mean([a.measures(self._whitening) for a in among], axis=0)

@@ -11,7 +11,7 @@ It differs from kymatio's in how it works, not in what it gives:
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy import fft
@@ -21,6 +21,7 @@ from edgesig.errors import FaultError
 from edgesig.matching.onnx_model import MODELS
 
 Image: TypeAlias = NDArray[np.float32]
+Spectra: TypeAlias = NDArray[Any]  # complex64, which NumPy's stubs do not know its FFT to keep.
 
 FILTERS_FILE = "scattering.npz"
 HEIGHT, WIDTH = 180, 300
@@ -30,6 +31,7 @@ STRIDE = 4  # Pixels to one output sample, and the width of the mirrored border.
 PADDED = (HEIGHT + 2 * STRIDE, WIDTH + 2 * STRIDE)
 REACH = 16  # Pixels from a wavelet's centre to its last tap.
 HALO = 14  # Blank rows beside the ink. What spreads further is well under the tolerance.
+FAINT = 1e-7  # Output rows that only low-pass taps this small reach are left at zero.
 BANDS = (128, 216)  # Rows: enough for ink as `render` places it, and for any image.
 
 
@@ -71,8 +73,10 @@ class Scattering:
         down_half = self._down[1][:, rows[::2] // 2] * counts[::2]
         band = padded[rows]
 
-        out = np.empty((PATHS, HEIGHT // STRIDE, WIDTH // STRIDE), np.float32)
-        coarse_out = out[1 + ANGLES :].reshape(1 + ANGLES, -1, out.shape[2])
+        out = np.zeros((PATHS, HEIGHT // STRIDE, WIDTH // STRIDE), np.float32)
+        reached = np.flatnonzero(down.max(axis=1) > FAINT)
+        near = slice(reached[0], reached[-1] + 1)
+        coarse_out = out[1 + ANGLES :].reshape(1 + ANGLES, ANGLES, *out.shape[1:])
         # Reused for every wavelet, so that they stay in the cache.
         quarters = np.empty((2, 2, len(rows) // 2, PADDED[1] // 2), np.complex64)
         folded = np.empty((ANGLES, *quarters.shape[2:]), np.complex64)
@@ -81,11 +85,10 @@ class Scattering:
 
         def descend(parent: Image, path: int) -> None:
             """Smooth an image into its own path, and its coarse edges into the paths below."""
-            np.matmul(down @ parent, self._across[0], out=out[path])
+            np.matmul(down[near] @ parent, self._across[0], out=out[path, near])
             _fill_quarters(quarters, fft.rfft2(parent, norm="forward"))
             np.einsum("ak,afk->fk", source, wavelets.coarse, out=target)
-            smoothed = (down_half @ _modulus(folded)).reshape(-1, folded.shape[2])
-            np.matmul(smoothed, self._across[1], out=coarse_out[path])
+            np.matmul(down_half @ _modulus(folded), self._across[1], out=coarse_out[path])
 
         descend(band, 0)
         spectrum = quarters.swapaxes(1, 2).reshape(band.shape).view(np.float32)  # The band's own.
@@ -94,7 +97,7 @@ class Scattering:
         return out
 
 
-def _fill_quarters(quarters: NDArray[np.complex64], half: NDArray[np.complex64]) -> None:
+def _fill_quarters(quarters: Spectra, half: Spectra) -> None:
     """Lay out a real image's whole spectrum, whose right half mirrors its left."""
     rows = len(half) // 2
     quarters[:, 0] = half[:, :-1].reshape(2, rows, -1)
@@ -113,15 +116,15 @@ def _band(padded: Image) -> NDArray[np.intp]:
     return np.arange(BANDS[1]) - HALO
 
 
-def _modulus(spectra: NDArray[np.complex64]) -> Image:
+def _modulus(spectra: Spectra) -> Image:
     return np.abs(fft.ifft(fft.ifft(spectra, out=spectra), axis=-2, out=spectra))
 
 
 def _spectra(wavelets: NDArray[np.complex64], rows: int) -> _Spectra:
     near = np.arange(-REACH, REACH + 1)
-    placed = np.zeros((len(wavelets), rows, PADDED[1]), np.complex64)
+    placed: Spectra = np.zeros((len(wavelets), rows, PADDED[1]), np.complex64)
     placed[:, near[:, None], near] = wavelets
-    spectra = fft.fft2(placed, norm="forward", out=placed).real.repeat(2, axis=-1)
+    spectra: NDArray[Any] = fft.fft2(placed, norm="forward", out=placed).real.repeat(2, axis=-1)
     # NumPy stays in single precision only when it scales, so both directions do. This undoes it.
     spectra *= (rows * PADDED[1]) ** 2
     spectra[ANGLES:] /= 4
