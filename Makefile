@@ -4,7 +4,7 @@ demo: .venv/.plain
 	.venv/bin/edgesig demo
 
 test: .venv/.dev
-	.venv/bin/pytest --numprocesses 2 --dist loadfile
+	.venv/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 endure: .venv/.dev
 	HYPOTHESIS_PROFILE=long .venv/bin/pytest -m 'endurance or hypothesis' --timeout 0 -rP

@@ -13,3 +13,5 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(items):
     if not IN_GUEST:
         items[:] = [item for item in items if not item.get_closest_marker("guest")]
+        # The guest takes as long as all other tests together, so it starts first.
+        items.sort(key=lambda item: item.path.name != "test_launch.py")

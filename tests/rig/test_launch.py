@@ -17,9 +17,6 @@ pytestmark = pytest.mark.timeout(PATIENCE + 60)
 
 @pytest.fixture
 def rig(shared):
-    if not (CACHE / "wheels/ready").exists():
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("the rig is not set up: run tests/rig/setup as root")
     return shared / "rig"
 
 
@@ -32,13 +29,16 @@ def run(command, **variables):
 
 
 def test_the_guest_tests_pass_on_a_real_kernel_under_systemd(rig):
+    if not (CACHE / "vm-packages/ready").exists():
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("the rig is not set up: run tests/rig/setup as root")
     vm = [rig / "vm", "run", "--systemd", "--timeout", str(PATIENCE), "--"]
     plugins = ["-p", "pytest_asyncio.plugin", "-p", "pytest_timeout", "-p", "no:cacheprovider"]
     report = run(
         [*vm, sys.executable, "-m", "pytest", *plugins, "-vsx", "-m", "guest", "tests/rig"],
         PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",
         EDGESIG_SHARED=str(rig.parent),
-        PIP_FIND_LINKS=str(CACHE / "wheels"),
+        PIP_FIND_LINKS=str(CACHE / "vm-packages"),
     )
     print(report)
     assert "test_service.py" in report
@@ -46,6 +46,8 @@ def test_the_guest_tests_pass_on_a_real_kernel_under_systemd(rig):
 
 
 def test_the_demo_gives_the_same_verdicts_on_arm(rig):
+    if not (CACHE / "arm64-packages/ready").exists():
+        pytest.skip("the ARM Python is not set up: run `tests/rig/setup arm64` as root")
     demo = ["-m", "edgesig", "demo", "--json"]
     arm = [rig / "arm64", "run", "--", "python"]
     packages = {"PYTHONPATH": str(CACHE / "arm64-packages")}
