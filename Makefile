@@ -15,6 +15,6 @@ check: .venv/.dev
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-cache
 
-.venv/.plain .venv/.dev: .venv/.%: pyproject.toml scripts/setup
+.venv/.plain .venv/.dev: .venv/.%: pyproject.toml .python-version scripts/setup
 	scripts/setup $*
 	touch $@

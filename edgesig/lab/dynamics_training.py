@@ -76,13 +76,13 @@ class Batches:
             # Enrol from one half and sign from the other, which is often another sitting.
             first = (order < count // 2) == rng.integers(2)
             order = np.concatenate([order[first][:REFERENCES], order[~first]])
-        batch = [pick(writer, index) for index in order[: REFERENCES + GENUINE]]
+        batch = [pick(writer, index) for index in order[: REFERENCES + GENUINE].tolist()]
         genuine = len(batch)
         slowest = 3 * len(writer.genuine[0].t)  # Slower forgeries are easy, and costly to align.
         skilled = [count + i for i, forgery in enumerate(writer.forged) if len(forgery.t) < slowest]
-        batch += [pick(writer, index) for index in rng.permutation(skilled)[:FORGED]]
+        batch += [pick(writer, index) for index in rng.permutation(skilled)[:FORGED].tolist()]
         mocks = int(rng.integers(2)) if skilled else 3
-        batch += [pick(writer, index, True) for index in rng.integers(count, size=mocks)]
+        batch += [pick(writer, index, True) for index in rng.integers(count, size=mocks).tolist()]
         batch.append(pick(stranger, int(rng.integers(len(stranger.genuine)))))
         share = min(1, LONGEST / len(batch[0]))
         start = rng.uniform(0, 1 - share)

@@ -70,6 +70,6 @@ def interval(
     writers: Sequence[T], statistic: Callable[[list[T]], float], resamples: int = 500
 ) -> tuple[float, float]:
     """A 95% interval from resampling whole writers, whose errors come in clumps."""
-    picks = np.random.default_rng(0).integers(len(writers), size=(resamples, len(writers)))
+    picks = np.random.default_rng(0).integers(len(writers), size=(resamples, len(writers))).tolist()
     low, high = np.nanpercentile([statistic([writers[i] for i in p]) for p in picks], [2.5, 97.5])
     return float(low), float(high)

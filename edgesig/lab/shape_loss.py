@@ -50,7 +50,7 @@ class TripletLoss:
 
     def __call__(self) -> Tensor:
         chosen = self.rng.choice(len(self.writers), WRITERS, replace=False, p=self.chances)
-        bands, places = zip(*map(self._group, chosen), strict=True)
+        bands, places = zip(*map(self._group, chosen.tolist()), strict=True)
         points = np.concatenate(places)
         # Small shifts keep the network from leaning on where the poolings happen to fall.
         shifts = self.rng.integers([-2, -1], [3, 2], (len(points), 2))

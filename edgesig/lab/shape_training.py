@@ -126,7 +126,7 @@ def _train_network(writers: Sequence[Writer[Drawing]], folder: Path, seed: int, 
     firsts = [writer.genuine[0].images()[0] for writer in writers]
     basis, mirror_signs = _principal_paths([band(image) for image in firsts])
     examples = parallel_map(lambda writer: writer.map(example), writers, "Scattering")
-    network = SigScatNet(COMPONENTS).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = SigScatNet(COMPONENTS).to(memory_format=torch.channels_last)
     loss = TripletLoss(network, examples, mirror_signs, rng)
     fit(network, loss, steps=steps, title="SigScatNet", rate=4e-3, weight_decay=0.05)
     export_onnx(

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edgesig.matching import dtw
 from edgesig.matching.kinematics import CONTACT, OUTLINE, TRAITS, Kinematics, halved
@@ -186,7 +188,7 @@ class DynamicsTemplate:
         return np.concatenate([measures, -references.spreads, surprises, unrelated])
 
 
-def _deviation(value: Floats, references: Floats, usual: Floats) -> Floats:
+def _deviation(value: NDArray[Any], references: NDArray[Any], usual: Floats) -> NDArray[Any]:
     """In standard deviations: half the references' own, within a bound, and half the usual."""
     own = np.minimum(references.var(axis=0, ddof=1), 9 * usual**2)
     return (value - references.mean(axis=0)) / np.sqrt((own + usual**2) / 2)

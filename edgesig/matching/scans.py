@@ -50,7 +50,7 @@ def _working_size(image: Image.Image) -> Image.Image:
 
 def _bounds(ink: Mask) -> tuple[int, int, int, int]:
     rows, columns = np.flatnonzero(ink.any(axis=1)), np.flatnonzero(ink.any(axis=0))
-    return rows[0], rows[-1] + 1, columns[0], columns[-1] + 1
+    return int(rows[0]), int(rows[-1]) + 1, int(columns[0]), int(columns[-1]) + 1
 
 
 def _find_ink(image: Image.Image) -> Mask:
@@ -78,7 +78,7 @@ def _contrast(image: Image.Image) -> tuple[Grey, Mask]:
     if _is_light_on_dark(grey, reach):
         grey = ~grey
     paper = _closed(grey, reach)
-    floor = np.uint8(max(1, paper.max() // 3))  # In the dark, noise would pass for ink.
+    floor = np.uint8(max(1, int(paper.max()) // 3))  # In the dark, noise would pass for ink.
     contrast = ((paper - grey) * np.float32(255) / np.maximum(paper, floor)).astype(np.uint8)
 
     coarse = paper[:: reach // 4, :: reach // 4]
@@ -135,7 +135,7 @@ def _resized(grey: Grey, shape: tuple[int, ...]) -> Grey:
 
 def _signature_parts(labels: NDArray[np.int32], firm: NDArray[np.intp]) -> Mask:
     """Which labelled marks belong to the signature: not specks, nor small marks far from it."""
-    kept = firm >= max(3, firm.sum() // 1000)
+    kept = firm >= max(3, int(firm.sum()) // 1000)
     if not kept.any():
         raise no_ink()
     parts = np.flatnonzero(kept)

@@ -15,9 +15,10 @@ from msgspec import Meta
 
 from edgesig.errors import FaultError, InputError
 from edgesig.service.records import PIECE, Backup
-from edgesig.store import backup, restore, rotation
+from edgesig.store import backup, rotation
 from edgesig.store.audit import Chain, Entry
 from edgesig.store.private_files import open_private
+from edgesig.store.restore import Restored, restore
 from edgesig.store.store import Store
 
 ABANDONED_SECONDS = 600.0
@@ -84,12 +85,10 @@ class Custody:
             file.write(data)
         return token
 
-    def restore(self, transfer: Token, passphrase: str, merge: bool = False) -> restore.Restored:
+    def restore(self, transfer: Token, passphrase: str, merge: bool = False) -> Restored:
         with self._transfer(transfer) as path:
             with path.open("rb") as file:
-                done = restore.restore(
-                    self._store, file, passphrase, merge=merge, actor=self._actor
-                )
+                done = restore(self._store, file, passphrase, merge=merge, actor=self._actor)
             path.unlink(missing_ok=True)
         return done
 

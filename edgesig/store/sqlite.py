@@ -84,7 +84,7 @@ class Sqlite:
                 self._find_or_create()
             self._check_file()
             connection = sqlite3.connect(
-                self._path, BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                self._path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             try:
                 for pragma in PRAGMAS:

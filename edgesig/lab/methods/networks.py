@@ -28,7 +28,7 @@ def initialised(*layers: nn.Module) -> nn.Sequential:
         if isinstance(layer, nn.Conv2d | nn.Linear):
             nn.init.kaiming_normal_(layer.weight)
             nn.init.zeros_(layer.bias)  # type: ignore[arg-type]
-    return nn.Sequential(*layers).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return nn.Sequential(*layers).to(memory_format=torch.channels_last)
 
 
 def batch(pictures: Sequence[Picture]) -> Tensor:
@@ -38,7 +38,8 @@ def batch(pictures: Sequence[Picture]) -> Tensor:
 
 def pick(samples: Sequence[F], count: int, chance: np.random.Generator) -> list[F]:
     """So many at random, none twice unless there are too few."""
-    return [samples[i] for i in chance.choice(len(samples), count, replace=count > len(samples))]
+    chosen = chance.choice(len(samples), count, replace=count > len(samples))
+    return [samples[i] for i in chosen.tolist()]
 
 
 def impostors(everyone: Sequence[Enrolment[F]], index: int) -> list[F]:
