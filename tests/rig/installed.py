@@ -18,6 +18,7 @@ ACCEPT, REJECT, READY, FAULT, START, DONE = 17, 27, 22, 23, 5, 6
 INSTALLER = Path(__file__).parents[2] / "systemd/install.sh"
 OPERATOR = ["runuser", "-u", "nobody", "-g", "edgesig-operators", "--"]
 SALE = {"amount": "9.50", "deadline": 600}
+FROM_NOTHING = os.environ.get("HYPOTHESIS_PROFILE") == "long"  # `make endure`
 # The pulse is far longer than any in use, so that a slow guest cannot miss it.
 LINES = f"""\
 ready = {READY}
@@ -52,10 +53,13 @@ def unit(name):
 
 
 def install(*options):
-    # Compiling every module of SciPy would take minutes here.
     wheels = os.environ["PIP_FIND_LINKS"]
     offline = {"PIP_CONFIG_FILE": os.devnull, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheels}
-    return sh(INSTALLER, *options, PIP_COMPILE="0", **offline).stdout
+    if FROM_NOTHING:
+        offline["PIP_COMPILE"] = "0"  # Compiling every module of SciPy would take minutes here.
+    else:
+        offline["PIP_NO_BUILD_ISOLATION"] = "0"  # To pip, 0 means no isolation.
+    return sh(INSTALLER, *options, **offline).stdout
 
 
 def genuine(shared, writer):
@@ -89,6 +93,9 @@ class Installed:
         """Follow docs/install.md."""
         Path("/etc/systemd/system/edgesig.service.d").mkdir(parents=True)
         Path("/etc/systemd/system/edgesig.service.d/rig.conf").write_text(DROP_IN)
+        if not FROM_NOTHING:  # The guest takes minutes to make the environment and its libraries.
+            venv = f"{os.environ['PIP_FIND_LINKS']}/venv"
+            sh("mount", "--bind", "--mkdir", venv, "/opt/edgesig")
         print(install())
         sh("chown", "root:dialout", self.cable.daemon_end)
         sh("chmod", "660", self.cable.daemon_end)
@@ -102,9 +109,6 @@ class Installed:
         sh("edgesig", "setup", *wires)
         with SYSTEM_CONFIG.open("a") as config:
             config.write(LINES)
-        # The service cannot write to /opt, so have root compile the modules that it imports.
-        modules = "edgesig.service.daemon, edgesig.service.gpio_link, edgesig.matching.verifier"
-        sh("/opt/edgesig/bin/python", "-c", f"import {modules}, firmware_bridge.gpio.chip")
         sh("systemctl", "restart", "edgesig")
 
     def enrol(self):

@@ -28,6 +28,7 @@ def run(command, **variables):
     return done.stdout
 
 
+@pytest.mark.endurance
 def test_the_guest_tests_pass_on_a_real_kernel_under_systemd(rig):
     if not (CACHE / "vm-packages/ready").exists():
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
