@@ -35,8 +35,9 @@ def test_the_guest_tests_pass_on_a_real_kernel_under_systemd(rig):
         stop("the rig is not set up: run tests/rig/setup as root")
     vm = [rig / "vm", "run", "--systemd", "--timeout", str(PATIENCE), "--"]
     plugins = ["-p", "pytest_asyncio.plugin", "-p", "pytest_timeout", "-p", "no:cacheprovider"]
+    marks = "guest" if os.environ.get("HYPOTHESIS_PROFILE") == "long" else "guest and not endurance"
     report = run(
-        [*vm, sys.executable, "-m", "pytest", *plugins, "-vsx", "-m", "guest", "tests/rig"],
+        [*vm, sys.executable, "-m", "pytest", *plugins, "-vsx", "-m", marks, "tests/rig"],
         PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",
         EDGESIG_SHARED=str(rig.parent),
         PIP_FIND_LINKS=str(CACHE / "vm-packages"),

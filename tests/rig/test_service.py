@@ -145,6 +145,7 @@ def test_the_watchdog_restarts_a_daemon_that_hangs_in_mid_pulse(shop):
     assert (unit("MainPID") != hung, unit("WatchdogUSec")) == (True, "15s")
 
 
+@pytest.mark.endurance
 def test_sigterm_in_mid_pulse_and_an_upgrade_keep_everything(shop):
     id = shop.accept("stopped")
     kept = {
