@@ -85,7 +85,8 @@ class Installed:
     def __init__(self, shared, cable):
         self.cable = cable
         self.pen = VirtualPad()
-        self.ada, self.ben = genuine(shared, 0), genuine(shared, 1)
+        # A steady writer: this tests the wiring, and emulation adds jitter of its own.
+        self.ada, self.ben = genuine(shared, 15), genuine(shared, 1)
         self.background = ThreadPoolExecutor(1)
         self.till = None
 

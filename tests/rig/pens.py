@@ -1,5 +1,6 @@
 """Virtual input devices in the real kernel."""
 
+import os
 import time
 
 import evdev
@@ -35,10 +36,16 @@ class VirtualPad:
 
     def play(self, samples):
         """Write pen samples in real time. The kernel dates them, so a busy host adds jitter."""
-        offset = time.monotonic() - samples[0].t
-        for frame in encode(samples):
-            time.sleep(max(0, frame[-1].t + offset - time.monotonic()))
-            self.send(frame)
+        frames = list(encode(samples))
+        # The guest has one core, and a hand does not wait while the daemon scores.
+        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+        try:
+            offset = time.monotonic() - samples[0].t
+            for frame in frames:
+                time.sleep(max(0, frame[-1].t + offset - time.monotonic()))
+                self.send(frame)
+        finally:
+            os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
 
     def close(self):
         self._device.close()

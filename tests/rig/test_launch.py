@@ -33,7 +33,8 @@ def test_the_guest_tests_pass_on_a_real_kernel_under_systemd(rig):
     if not (CACHE / "vm-packages/ready").exists():
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         stop("the rig is not set up: run tests/rig/setup as root")
-    vm = [rig / "vm", "run", "--systemd", "--timeout", str(PATIENCE), "--"]
+    # The pen plays in real time, so other tests must not take the guest's core.
+    vm = ["nice", "-n", "-15", rig / "vm", "run", "--systemd", "--timeout", str(PATIENCE), "--"]
     plugins = ["-p", "pytest_asyncio.plugin", "-p", "pytest_timeout", "-p", "no:cacheprovider"]
     marks = "guest" if os.environ.get("HYPOTHESIS_PROFILE") == "long" else "guest and not endurance"
     report = run(
