@@ -62,7 +62,9 @@ def lean(azimuth: Floats, altitude: Floats) -> Floats | None:
     held = np.maximum.accumulate(np.where(real, np.arange(len(real)), real.argmax()))
     around, up = np.radians(azimuth[held]), np.radians(altitude[held])
     reach = np.column_stack([np.cos(around), np.sin(around)]) * np.cos(up)[:, None]
-    return np.degrees(np.arctan2(reach, np.sin(up)[:, None]))
+    height = np.sin(up)[:, None]
+    lean = np.arctan2(reach, height)
+    return np.degrees(lean)
 
 
 def from_points(

@@ -57,7 +57,8 @@ def outline(signature: Signature) -> NDArray[np.void]:
 
 def distance(new: np.void, earlier: NDArray[np.void]) -> float:
     """The misfit with the closest earlier outline, as a multiple of the limit for a copy."""
-    strictness = np.sqrt(np.maximum(earlier["seconds_of_ink"] / LONG_SECONDS, 1))
+    seconds = earlier["seconds_of_ink"]
+    strictness = (seconds / LONG_SECONDS).clip(1) ** 0.5
     best = np.inf
     for number, (degree, limit) in enumerate(zip(DEGREES, LIMITS, strict=True)):
         track, others = new["tracks"][number].T / UNIT, earlier["tracks"][:, number]

@@ -117,4 +117,5 @@ def _crossings(ink: Mask) -> float:
     """The strokes that a busy row meets plus those that a busy column meets."""
     entries = (np.diff(lines, prepend=False) & lines for lines in (ink, ink.T))
     counts = (entry.sum(axis=1) for entry in entries)
-    return float(sum(np.percentile(count[count > 0], 85) for count in counts))
+    across, down = (float(np.percentile(count[count > 0], 85)) for count in counts)
+    return across + down

@@ -1,5 +1,6 @@
 import json
 import math
+import os
 
 import pytest
 
@@ -16,7 +17,10 @@ from edgesig.cli.main import run
         ("scaling", {"SQLite"}),
     ],
 )
+@pytest.mark.endurance
 def test_each_part_fills_every_cell_of_its_tables(capsys, part, rows):
+    if part in ("process", "scaling") and os.environ.get("HYPOTHESIS_PROFILE") != "long":
+        pytest.skip("slow: `make endure` runs it")
     assert run(["bench", part, "--quick", "--json"]) == 0
     tables = json.loads(capsys.readouterr().out)["tables"]
     assert rows <= {row for table in tables for row in table["rows"]}
