@@ -1,10 +1,10 @@
 import json
 import math
-import os
 
 import pytest
 
 from edgesig.cli.main import run
+from tests.long_run import IS_LONG
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ from edgesig.cli.main import run
 )
 @pytest.mark.endurance
 def test_each_part_fills_every_cell_of_its_tables(capsys, part, rows):
-    if part in ("process", "scaling") and os.environ.get("HYPOTHESIS_PROFILE") != "long":
+    if part in ("process", "scaling") and not IS_LONG:
         pytest.skip("slow: `make endure` runs it")
     assert run(["bench", part, "--quick", "--json"]) == 0
     tables = json.loads(capsys.readouterr().out)["tables"]

@@ -11,6 +11,7 @@ from edgesig.service.client import Client, NoDaemonError
 from edgesig.service.config import SYSTEM_CONFIG
 from firmware_bridge.devices import PenSample
 from firmware_bridge.simulators.encoder import fitted
+from tests.long_run import IS_LONG
 from tests.rig.pens import VirtualPad
 from tests.rig.pins import level, pull, wait_for
 
@@ -18,7 +19,6 @@ ACCEPT, REJECT, READY, FAULT, START, DONE = 17, 27, 22, 23, 5, 6
 INSTALLER = Path(__file__).parents[2] / "systemd/install.sh"
 OPERATOR = ["runuser", "-u", "nobody", "-g", "edgesig-operators", "--"]
 SALE = {"amount": "9.50", "deadline": 600}
-FROM_NOTHING = os.environ.get("HYPOTHESIS_PROFILE") == "long"  # `make endure`
 # The pulse is far longer than any in use, so that a slow guest cannot miss it.
 LINES = f"""\
 ready = {READY}
@@ -55,7 +55,7 @@ def unit(name):
 def install(*options):
     wheels = os.environ["PIP_FIND_LINKS"]
     offline = {"PIP_CONFIG_FILE": os.devnull, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheels}
-    if FROM_NOTHING:
+    if IS_LONG:
         offline["PIP_COMPILE"] = "0"  # Compiling every module of SciPy would take minutes here.
     else:
         offline["PIP_NO_BUILD_ISOLATION"] = "0"  # To pip, 0 means no isolation.
@@ -94,7 +94,7 @@ class Installed:
         """Follow docs/install.md."""
         Path("/etc/systemd/system/edgesig.service.d").mkdir(parents=True)
         Path("/etc/systemd/system/edgesig.service.d/rig.conf").write_text(DROP_IN)
-        if not FROM_NOTHING:  # The guest takes minutes to make the environment and its libraries.
+        if not IS_LONG:  # The guest takes minutes to make the environment and its libraries.
             venv = f"{os.environ['PIP_FIND_LINKS']}/venv"
             sh("mount", "--bind", "--mkdir", venv, "/opt/edgesig")
         print(install())

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.long_run import IS_LONG
+
 ROOT = Path(__file__).parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "edgesig-rig"
 PATIENCE = 1500
@@ -36,7 +38,7 @@ def test_the_guest_tests_pass_on_a_real_kernel_under_systemd(rig):
     # The pen plays in real time, so other tests must not take the guest's core.
     vm = ["nice", "-n", "-15", rig / "vm", "run", "--systemd", "--timeout", str(PATIENCE), "--"]
     plugins = ["-p", "pytest_asyncio.plugin", "-p", "pytest_timeout", "-p", "no:cacheprovider"]
-    marks = "guest" if os.environ.get("HYPOTHESIS_PROFILE") == "long" else "guest and not endurance"
+    marks = "guest" if IS_LONG else "guest and not endurance"
     report = run(
         [*vm, sys.executable, "-m", "pytest", *plugins, "-vsx", "-m", marks, "tests/rig"],
         PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",

@@ -15,11 +15,11 @@ from edgesig.errors import FaultError
 from edgesig.matching.onnx_model import MODELS
 from edgesig.matching.verifier import Verifier
 from edgesig.store import backup_file
+from tests.long_run import IS_LONG
 from tests.store.tills import PASSPHRASE, Till, ink
 
 pytestmark = pytest.mark.endurance
 
-IS_LONG = os.environ.get("HYPOTHESIS_PROFILE") == "long"  # One switch for every long run.
 MEMORY_CAP = 400 << 20
 
 
