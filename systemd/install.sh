@@ -27,18 +27,6 @@ die() {
     exit 1
 }
 
-install_packages() {
-    local name missing=()
-    for name; do
-        [[ $(dpkg-query -Wf '${db:Status-Status}' "$name" 2>/dev/null) == installed ]] ||
-            missing+=("$name")
-    done
-    ((${#missing[@]})) || return 0
-    say "Installing ${missing[*]}"
-    apt-get -qq update
-    DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}"
-}
-
 install_program() {
     say "Installing edgesig into $venv"
     # A new release of the OS brings a new Python, which cannot use the old environment.
@@ -110,8 +98,7 @@ done
     die "this needs Python 3.11 or later, as in Raspberry Pi OS Bookworm"
 unset EDGESIG_CONFIG EDGESIG_STATE_DIR EDGESIG_STORE
 
-# evdev has no wheel for ARM, so it is compiled.
-install_packages python3-venv python3-dev gcc libc6-dev ${kiosk:+sway chromium kbd}
+"$here/../scripts/debian-packages" ${kiosk:+kiosk}
 install_program
 install_service
 offer_strict_gpiod
