@@ -63,8 +63,8 @@ def lean(azimuth: Floats, altitude: Floats) -> Floats | None:
     around, up = np.radians(azimuth[held]), np.radians(altitude[held])
     reach = np.column_stack([np.cos(around), np.sin(around)]) * np.cos(up)[:, None]
     height = np.sin(up)[:, None]
-    lean = np.arctan2(reach, height)
-    return np.degrees(lean)
+    angles = np.arctan2(reach, height)
+    return np.degrees(angles)
 
 
 def from_points(
